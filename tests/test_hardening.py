@@ -15,6 +15,7 @@ import joblib
 import numpy as np
 import pytest
 from scipy import sparse
+from sklearn.naive_bayes import GaussianNB
 
 import ecoc
 from ecoc import ECOCClassifier
@@ -144,6 +145,26 @@ def fit_empty_rows(n_classes, n_features, encoder="ovr"):
     ECOCClassifier(encoder, "hd").fit(X, np.arange(n_classes))
 
 
+def fit_full_rows(n_classes, n_features, **settings):
+    """Every feature occurs, in one row."""
+    rows = np.arange(n_features) % n_classes
+    X = sparse.csr_array((np.ones(n_features), (rows, np.arange(n_features))))
+    ECOCClassifier(**settings).fit(X, np.arange(n_classes))
+
+
+def fit_for_decoder(n_classes, encoder, decoder):
+    class NeverTrained(GaussianNB):
+        def fit(self, X, y):
+            raise AssertionError("trained before the refusal")
+
+    X, y = np.zeros((n_classes, 2)), np.arange(n_classes)
+    with pytest.raises(ValueError, match=f"the {decoder} decoder"):
+        ECOCClassifier(encoder, decoder, estimator=NeverTrained()).fit(X, y)
+    ECOCClassifier(encoder, decoder).fit(
+        X + 1e31, y
+    )  # which the solver would refuse in other words
+
+
 def load_file_that_claims(n_bytes):
     X, y = blobs(60)
     content = bytearray(ECOCClassifier().fit(X, y).to_predictor()._model.to_bytes())
@@ -157,8 +178,15 @@ TOO_LARGE = {
     "columns": (lambda: ecoc.create_encoder("ovo").create_codebook(1500), "1000000 columns"),
     "entries": (lambda: fit_empty_rows(40_000, 2), "1000000000|of memory"),
     "features": (lambda: fit_empty_rows(3, 1_000_000_001), "1000000000 features"),
-    "weights": (lambda: fit_empty_rows(4001, 1_000_000), "4000000000|of memory"),
-    "weights, by default": (lambda: fit_empty_rows(50, 10**9, "auto"), "4000000000|of memory"),
+    "weights": (lambda: fit_full_rows(4001, 1_000_000, encoder="ovr"), "4000000000|of memory"),
+    "weights, by default": (lambda: fit_full_rows(50, 2_000_000), "of memory"),
+    "kernel": (
+        lambda: ECOCClassifier(kernel="rbf").fit(sparse.eye_array(4, 10**9), [0, 1, 2, 0]),
+        "1000000000 features .* GB",
+    ),
+    "ihd": (lambda: fit_for_decoder(2001, "ovr", "ihd"), "2000 classes .* not 2001 x 2001"),
+    "beta_density": (lambda: fit_for_decoder(7072, "ovr", "beta_density"), "not 50013184"),
+    "learned": (lambda: fit_for_decoder(300, "ovo", "learned"), "not 300 classes x 44850"),
     "file": (lambda: load_file_that_claims((64 << 30) + 1), "64 GiB"),
 }
 
@@ -178,12 +206,31 @@ def test_past_a_limit_the_refusal_needs_little_memory_and_time(case):
     assert in_fork(refuse_under_caps, case) < 10
 
 
+def fit_within(spare_bytes, X, y, settings):
+    ECOCClassifier(**settings).fit(*blobs(300))  # so that everything is imported
+    cap_memory(spare_bytes)
+    return ECOCClassifier(**settings).fit(X, y).to_predictor().predict(X[:4]).tolist()
+
+
+@on_linux
+@pytest.mark.parametrize("decoder", ["auto", "probabilistic"])
+def test_probabilities_hold_few_margins(decoder):
+    X, y = blobs(20_000, 100)  # whose margins would take 790 MB
+    settings = {"probability": True, "decoder": decoder, "random_state": 0}
+    assert len(in_fork(fit_within, 150_000_000, X, y, settings)) == 4
+
+
+@on_linux
+def test_memory_follows_the_features_that_occur():
+    X = sparse.csr_array((np.full(4, 3.0), [0, 5, 77, 10**8 - 1], range(5)), (4, 10**8))
+    assert in_fork(fit_within, 100_000_000, X, range(4), {"standardize": True}) == [0, 1, 2, 3]
+
+
 def run_out_of_memory(n_jobs):
     X, y = blobs(600)
     clf = ECOCClassifier("ovr", "llb", n_jobs=n_jobs).fit(X, y)
     expected = clf.predict(X)
-    wide, many = sparse.csr_array(X), np.broadcast_to(X[0], (10**8, 8))
-    wide.resize(len(X), 3_000_000)
+    wide, many = (np.broadcast_to(X[0, 0], shape) for shape in ((600, 10**5), (10**8, 8)))
     cap_memory(30_000_000)
     with pytest.raises(MemoryError):
         clf.fit(wide, y)

@@ -157,12 +157,26 @@ void register_plan(py::module_& module) {
         .def_property_readonly("table", array_of(&Plan::table));
 }
 
+void register_narrowing(py::module_& module) {
+    py::class_<NarrowingLoss>(module, "NarrowingLoss")
+        .def_readonly("n_rows", &NarrowingLoss::n_rows)
+        .def_readonly("n_changed", &NarrowingLoss::n_changed)
+        .def_readonly("n_lost", &NarrowingLoss::n_lost)
+        .def_readonly("feature", &NarrowingLoss::feature)
+        .def_property_readonly("is_serious", &NarrowingLoss::is_serious);
+    py::class_<Narrowing>(module, "Narrowing")
+        .def_readonly("float32", &Narrowing::float32)
+        .def_readonly("int8", &Narrowing::int8)
+        .def_readonly("fine_features", &Narrowing::fine_features);
+}
+
 void define_copies(py::class_<Model>& type) {
     type.def("compile",
              [](const Model& model, const std::string& name) {
                  const auto precision = from_name<Precision>(precision_names, name, "dtype");
+                 const Control control = make_control(1);
                  const py::gil_scoped_release release;
-                 return compile(model, precision);
+                 return compile(model, precision, control);
              })
         .def(
             "with_names",
@@ -175,15 +189,17 @@ void define_copies(py::class_<Model>& type) {
         .def(
             "with_decoding",
             [](Model model, Plan plan, std::string decoder, double inverse_temperature,
-               const Reals& costs) {
+               const Reals& costs, const Reals& knots, const Reals& slopes) {
                 model.plan = std::move(plan);
                 model.decoder = std::move(decoder);
                 model.inverse_temperature = inverse_temperature;
                 model.costs = to_vector(costs);
+                model.curve = {to_vector(knots), to_vector(slopes)};
                 return validated(std::move(model));
             },
             py::arg("plan"), py::arg("decoder"), py::arg("inverse_temperature") = 0.0,
-            py::arg("costs") = py::tuple())
+            py::arg("costs") = py::tuple(), py::arg("knots") = py::tuple(),
+            py::arg("slopes") = py::tuple())
         .def("with_kernel",
              [](Model model, const Reals& offset, const Reals& scale, const Reals& landmarks) {
                  model.kernel = RbfMap{to_vector(offset), to_vector(scale), to_vector(landmarks)};
@@ -200,6 +216,16 @@ void define_parts(py::class_<Model>& type) {
         .def_readonly("encoder", &Model::encoder)
         .def_readonly("decoder", &Model::decoder)
         .def_property_readonly("n_classes", &Model::n_classes)
+        .def_property_readonly("n_kept_features", &Model::n_kept_features)
+        .def_property_readonly("kept_features",
+                               [](const Model& model) { return to_array(model.input.features); })
+        .def_property_readonly("feature_offsets",
+                               [](const Model& model) { return to_array(model.input.offsets); })
+        .def_property_readonly("knots",
+                               [](const Model& model) { return to_array(model.curve.knots); })
+        .def_property_readonly("slopes",
+                               [](const Model& model) { return to_array(model.curve.slopes); })
+        .def_readonly("narrowing", &Model::narrowing)
         .def_property_readonly("precision",
                                [](const Model& model) {
                                    return precision_names[std::size_t(model.weights.precision)];
@@ -220,7 +246,7 @@ void define_parts(py::class_<Model>& type) {
                 if (!rbf) return py::none();
                 return py::make_tuple(
                     to_array(rbf->offset), to_array(rbf->scale),
-                    to_array(rbf->landmarks, {model.weights.n_inputs, model.n_features}));
+                    to_array(rbf->landmarks, {model.weights.n_inputs, model.n_kept_features()}));
             })
         .def_property_readonly("scaling",
                                [](const Model& model) -> py::object {
@@ -241,6 +267,7 @@ void define_parts(py::class_<Model>& type) {
 void register_model(py::module_& module) {
     py::register_local_exception_translator(&translate_system_error);
     register_plan(module);
+    register_narrowing(module);
 
     const auto to_bytes = [](const Model& model) { return py::bytes(serialize(model)); };
     py::class_<Model> type(module, "Model");

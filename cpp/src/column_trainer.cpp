@@ -4,7 +4,6 @@
 #include <utility>
 
 #include "ecoc/distinct_columns.hpp"
-#include "output_predictor.hpp"
 #include "runtime/require.hpp"
 
 namespace ecoc {
@@ -53,14 +52,6 @@ ColumnWeights ColumnTrainer::train(const TrainingSet& data, const CodeMatrix& co
                                distinct_start ? &*distinct_start : nullptr, control),
                 n_distinct, data.n_features());
     return gather(weights, distinct.position, distinct.sign);
-}
-
-std::vector<double> ColumnTrainer::trial(const TrainingSet& data, const CodeMatrix& code,
-                                         const Rows& rows, const Control& control) const {
-    ColumnWeights trained = train(data, code, nullptr, control);
-    return output_predictor(Weights::from_coefficients(trained.coef.data(), trained.n_features,
-                                                       std::move(trained.intercept)))
-        .outputs(rows, control);
 }
 
 ColumnWeights matching_weights(const CodeMatrix& code, const CodeMatrix& known_code,

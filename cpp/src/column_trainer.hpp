@@ -14,11 +14,6 @@ struct ColumnTrainer {
 
     ColumnWeights train(const TrainingSet& data, const CodeMatrix& code, const ColumnWeights* start,
                         const Control& control) const;
-
-    /// The margins on `rows` of columns trained on `data`. They begin from zero, since weights that
-    /// had seen those rows would leak them through a solver that stops early.
-    std::vector<double> trial(const TrainingSet& data, const CodeMatrix& code, const Rows& rows,
-                              const Control& control) const;
 };
 
 /// Weights for `code` to begin from: those of each column that `known_code` has too, else zeros.

@@ -5,17 +5,20 @@
 #include <string>
 #include <utility>
 
+#include "codes/decoders/plan_parts.hpp"
 #include "column_trainer.hpp"
+#include "ecoc/narrowing.hpp"
 #include "learners/trial_training.hpp"
 #include "memory.hpp"
 #include "output_predictor.hpp"
+#include "row_lists.hpp"
 #include "runtime/require.hpp"
 
 namespace ecoc {
 namespace {
 
-using RowList = EvidenceSource::RowList;
-using SpaceOnDemand = std::function<const FeatureSpace&(const Control&)>;
+using RowMargins = EvidenceSource::RowMargins;
+using Retrain = decltype(EvidenceSource::Columns::retrain);
 
 Control without_progress(Control control) {
     control.progress = {};
@@ -24,36 +27,63 @@ Control without_progress(Control control) {
 
 // `width` counts the features that the learners see.
 void require_room_to_train(const TrainingSet& data, std::size_t width, std::size_t n_columns,
-                           bool needs_margins) {
+                           double decoding_bytes) {
     // The weights exist in the solver, in its result and in the model.
-    const double column_bytes = 24 * double(width + 1) + 3 * double(data.n_classes()) +
-                                (needs_margins ? 16 * double(data.n_rows()) : 0);
+    const double column_bytes = 24 * double(width + 1) + 3 * double(data.n_classes());
+    constexpr double feature_bytes = 160;  // its summary and scaling, in a few copies of the model
     const std::string shorter_code = "\"similarity\" or \"random_dense\" with a small n_columns";
-    require_memory(double(n_columns) * column_bytes,
-                   "training " + std::to_string(n_columns) + " columns for " +
-                       std::to_string(data.n_classes()) + " classes and " + std::to_string(width) +
-                       " features",
-                   n_columns > data.n_classes()
-                       ? "use the encoder \"ovr\" (" + std::to_string(data.n_classes()) +
-                             " columns), or " + shorter_code
-                       : "use the encoder " + shorter_code);
+    require_memory(
+        double(n_columns) * column_bytes + double(width) * feature_bytes + decoding_bytes,
+        "training " + std::to_string(n_columns) + " columns for " +
+            std::to_string(data.n_classes()) + " classes and " + std::to_string(width) +
+            " features",
+        n_columns > data.n_classes()
+            ? "use the encoder \"ovr\" (" + std::to_string(data.n_classes()) + " columns), or " +
+                  shorter_code
+            : "use the encoder " + shorter_code);
 }
 
-EvidenceSource::Margins margins_of(const Model& trained, const TrainingSet& data) {
+RowMargins margins_of(const Model& trained, const TrainingSet& data) {
     require(data.n_features() == trained.n_features, "the rows have other features than the model");
-    require(data.n_classes() == trained.codebook.n_classes,
-            "the rows have other classes than the model");
-    return [weights = trained.weights, kernel = trained.kernel, data](const Control& control) {
-        return output_predictor(weights, kernel).outputs(data.features(), control);
+    // Preparing a predictor takes a pass over the weights, and most fits never ask for margins.
+    const auto predictor = std::make_shared<std::optional<Predictor>>();
+    return [predictor, data, model = outputs_only(trained)](const RowList& rows,
+                                                            const Control& control) {
+        if (!*predictor) predictor->emplace(model);
+        return (*predictor)->outputs(data.subset(rows).features(), control);
     };
 }
 
-EvidenceSource::FoldMargins fold_margins_of(ColumnTrainer trainer, Codebook codebook,
-                                            SpaceOnDemand space) {
-    return [=](const RowList& train, const RowList& test, const Control& control) {
-        const TrainingSet& data = space(control).mapped();
-        return trainer.trial(data.subset(train), codebook.matrix(), data.subset(test).features(),
-                             control);
+EvidenceSource evidence_of(const Model& trained, const TrainingSet& data, Retrain retrain) {
+    require(data.n_classes() == trained.codebook.n_classes,
+            "the rows have other classes than the model");
+    return {data, trained.codebook.n_columns,
+            EvidenceSource::Columns{margins_of(trained, data), std::move(retrain)}};
+}
+
+// A fold begins from zero, since weights that had seen its held-out rows would leak them through a
+// solver that stops early.
+Model train_fold(const ColumnTrainer& trainer, const Codebook& codebook, const FeatureSpace& space,
+                 const TrainingSet& mapped, const Control& control) {
+    return space.fold(trainer.train(mapped, codebook.matrix(), nullptr, control));
+}
+
+// Landmarks are chosen by class, so each fold needs its own.
+Retrain retrain_with_new_landmarks(ColumnTrainer trainer, Codebook codebook, TrainingSet raw,
+                                   FeatureSettings features) {
+    return [=](const RowList& train, const RowList&, const Control& control) {
+        const FeatureSpace space(raw.subset(train), features, without_progress(control));
+        return margins_of(train_fold(trainer, codebook, space, space.mapped(), control), raw);
+    };
+}
+
+Retrain retrain_in(std::function<const FeatureSpace&(const Control&)> space_on_demand,
+                   ColumnTrainer trainer, Codebook codebook) {
+    return [=](const RowList& train, const RowList&, const Control& control) {
+        const FeatureSpace& space = space_on_demand(control);
+        return margins_of(
+            train_fold(trainer, codebook, space, space.mapped().subset(train), control),
+            space.raw());
     };
 }
 
@@ -82,8 +112,9 @@ Model LinearMulticlassMachine::train(const TrainingSet& data, const Control& con
     const auto codebook = early_codebook(data, kernel ? kernel->n_landmarks : 0, control);
     TrainedColumns columns =
         train_columns(FeatureSpace(data, settings_.features, control), control, start, codebook);
-    return with_decoder(std::move(columns.model), strategy_.decoder(), settings_.decoding,
-                        &columns.evidence, control);
+    Model model = with_decoder(std::move(columns.model), strategy_.decoder(), settings_.decoding,
+                               &columns.evidence, control);
+    return measure_narrowing(std::move(model), without_weightless_rows(data), control);
 }
 
 Codebook LinearMulticlassMachine::create_codebook(const TrainingSet& data,
@@ -95,22 +126,35 @@ std::optional<Codebook> LinearMulticlassMachine::early_codebook(const TrainingSe
                                                                 std::size_t n_landmarks,
                                                                 const Control& control) const {
     settings_.decoding.validate(data.n_classes());
-    const std::size_t width =
-        n_landmarks > 0 ? std::min(n_landmarks, data.n_rows()) : data.n_features();
+    std::size_t width = n_landmarks > 0 ? std::min(n_landmarks, data.n_rows()) : data.n_features();
+    if (n_landmarks == 0 && settings_.features.drop_unused)
+        if (const auto kept = kept_features(data); !kept.empty()) width = kept.size();
     if (strategy_.encoder().needs_data()) {
         std::size_t fewest_columns = 1;  // that any ternary code can have
         for (std::size_t words = 3; words < data.n_classes(); words *= 3) ++fewest_columns;
-        require_room_to_train(data, width, fewest_columns, needs_margins());
+        require_room_to_train(data, width, fewest_columns, 0);
         return std::nullopt;
     }
     Codebook codebook = encode(data, width, control);
-    require_room_to_train(data, width, codebook.n_columns(), needs_margins());
+    require_room_to_train(data, width, codebook.n_columns(), decoding_bytes(data, width, codebook));
     return codebook;
 }
 
-bool LinearMulticlassMachine::needs_margins() const {
-    return settings_.decoding.probability ||
-           strategy_.decoder().evidence_kind() != EvidenceKind::none;
+double LinearMulticlassMachine::decoding_bytes(const TrainingSet& data, std::size_t width,
+                                               const Codebook& codebook) const {
+    const Decoder& decoder = strategy_.decoder();
+    const EvidenceKind kind = decoder.evidence_kind();
+    double bytes = 0;
+    if (settings_.decoding.probability || kind == EvidenceKind::held_out)  // the folds' weights
+        bytes += 8 * double(settings_.decoding.n_folds) * double(width + 1) *
+                 double(codebook.n_columns());
+    if (kind == EvidenceKind::none) return bytes;
+    std::size_t row_margins = codebook.n_columns();
+    if (decoder.reads_only_own_columns()) {
+        const std::vector<std::size_t> supports = decoders::row_supports(codebook);
+        row_margins = *std::max_element(supports.begin(), supports.end());
+    }
+    return bytes + 16 * double(data.n_rows()) * double(row_margins);
 }
 
 Codebook LinearMulticlassMachine::encode(const TrainingSet& data, std::size_t width,
@@ -118,7 +162,7 @@ Codebook LinearMulticlassMachine::encode(const TrainingSet& data, std::size_t wi
     const std::size_t n_classes = data.n_classes();
     // One-vs-one's codebook alone may be too large to make and then measure.
     if (strategy_.encoder().name() == "ovo")
-        require_room_to_train(data, width, n_classes * (n_classes - 1) / 2, false);
+        require_room_to_train(data, width, n_classes * (n_classes - 1) / 2, 0);
 
     const EncodingTask task{n_classes, &data, trial_training_by(*learner_, control), settings_.seed,
                             without_progress(control)};
@@ -126,6 +170,7 @@ Codebook LinearMulticlassMachine::encode(const TrainingSet& data, std::size_t wi
     if (codebook.n_classes() != n_classes)
         refuse("the codebook has " + std::to_string(codebook.n_classes()) +
                " rows, but the labels hold " + std::to_string(n_classes) + " classes");
+    strategy_.decoder().check(codebook);
     return codebook;
 }
 
@@ -136,7 +181,8 @@ TrainedColumns LinearMulticlassMachine::train_columns(const FeatureSpace& space,
     settings_.decoding.validate(data.n_classes());
     const Codebook codebook = early ? *early : create_codebook(data, control);
     require(codebook.n_classes() == data.n_classes(), "the codebook is for other classes");
-    require_room_to_train(data, data.n_features(), codebook.n_columns(), needs_margins());
+    require_room_to_train(data, data.n_features(), codebook.n_columns(),
+                          decoding_bytes(data, data.n_features(), codebook));
 
     const ColumnTrainer trainer{learner_, settings_.symmetric_learner};
     const auto first_guess = starting_weights(space, codebook.matrix(), start);
@@ -152,25 +198,31 @@ TrainedColumns LinearMulticlassMachine::train_columns(const FeatureSpace& space,
     model.codebook = codebook.matrix();
     model.encoder = strategy_.encoder().name();
     const auto same_space = [space](const Control&) -> const FeatureSpace& { return space; };
-    EvidenceSource evidence(space.raw(), codebook.n_columns(), margins_of(model, space.raw()),
-                            fold_margins_of(trainer, codebook, same_space));
+    EvidenceSource evidence = evidence_of(
+        model, space.raw(),
+        space.settings().kernel
+            ? retrain_with_new_landmarks(trainer, codebook, space.raw(), space.settings())
+            : retrain_in(same_space, trainer, codebook));
     return {std::move(model), std::move(unconverged), std::move(iterations), std::move(evidence)};
 }
 
 EvidenceSource LinearMulticlassMachine::training_evidence(const Model& trained,
                                                           const TrainingSet& data) const {
     const TrainingSet rows = without_weightless_rows(data);
+    const ColumnTrainer trainer{learner_, settings_.symmetric_learner};
+    const Codebook codebook(trained.codebook);
+    if (trained.kernel && settings_.features.kernel)
+        return evidence_of(trained, rows,
+                           retrain_with_new_landmarks(trainer, codebook, rows, settings_.features));
     const auto kept = std::make_shared<std::optional<FeatureSpace>>();
     const auto rebuilt_space = [=](const Control& control) -> const FeatureSpace& {
         return *kept ? **kept : kept->emplace(rows, trained, control);
     };
-    return {rows, trained.codebook.n_columns, margins_of(trained, rows),
-            fold_margins_of({learner_, settings_.symmetric_learner}, Codebook(trained.codebook),
-                            rebuilt_space)};
+    return evidence_of(trained, rows, retrain_in(rebuilt_space, trainer, codebook));
 }
 
 EvidenceSource unseen_evidence(const Model& trained, const TrainingSet& data) {
-    return {data, trained.codebook.n_columns, margins_of(trained, data)};
+    return evidence_of(trained, data, {});
 }
 
 }  // namespace ecoc

@@ -104,18 +104,22 @@ std::vector<double> choose_landmarks(const TrainingSet& sample, const RbfKernel&
 
 }  // namespace
 
-RbfMap fit_rbf_map(const TrainingSet& data, const Moments& moments,
-                   const std::optional<Scaling>& scaling, const RbfKernel& kernel) {
+void check_rbf_kernel(const TrainingSet& data, const RbfKernel& kernel) {
     require(!kernel.gamma || (std::isfinite(*kernel.gamma) && *kernel.gamma > 0),
             "gamma must be positive and finite");
     require(kernel.n_landmarks >= 1 && kernel.n_landmarks <= max_landmarks,
             "a kernel takes from 1 to 20000 landmarks (n_components)");
     const std::size_t d = data.n_features(), m = std::min(kernel.n_landmarks, data.n_rows());
-    require_memory(double(m) * (4 * double(data.n_rows()) + 32 * double(m) + 32 * double(d)),
-                   "a kernel map of " + std::to_string(data.n_rows()) + " rows on " +
-                       std::to_string(m) + " landmarks",
-                   "use fewer landmarks (n_components)");
+    require_memory(
+        double(m) * (4 * double(data.n_rows()) + 32 * double(m) + 48 * double(d)) + 400 * double(d),
+        "a kernel map of " + std::to_string(data.n_rows()) + " rows of " + std::to_string(d) +
+            " features on " + std::to_string(m) + " landmarks",
+        "use fewer landmarks (n_components) or features, or no kernel");
+}
 
+RbfMap fit_rbf_map(const TrainingSet& data, const Moments& moments,
+                   const std::optional<Scaling>& scaling, const RbfKernel& kernel) {
+    const std::size_t d = data.n_features();
     Scaling to_unit_width =
         scaling.value_or(Scaling{std::vector<double>(d), std::vector<double>(d, 1.0)});
     double width = kernel.gamma ? 1 / std::sqrt(*kernel.gamma)

@@ -12,6 +12,9 @@
 
 namespace ecoc {
 
+/// Refuses settings that are out of range, or that would need too much memory for these rows.
+void check_rbf_kernel(const TrainingSet& data, const RbfKernel& kernel);
+
 RbfMap fit_rbf_map(const TrainingSet& data, const Moments& moments,
                    const std::optional<Scaling>& scaling, const RbfKernel& kernel);
 

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
 
@@ -63,18 +64,18 @@ class BinaryEstimators:
     ) -> _core.EvidenceSource:
         """For decoders that learn from rows. `data` holds the classes and weights of `X`."""
 
-        def fold_margins(train: list[int], test: list[int]) -> NDArray[np.float64]:
+        def retrain(train: list[int]) -> Callable[[list[int]], NDArray[np.float64]]:
             weights = None if data.weights is None else data.weights[train]
             fold = self.fit(
                 self.estimators[0], self.codebook, X[train], data.classes[train], weights, n_jobs
             )
-            return fold.margins(X[test])
+            return lambda rows: fold.margins(X[rows])
 
         return _core.EvidenceSource(
             data,
             self.codebook.n_columns,
-            lambda: self.margins(X),
-            fold_margins if trained_on else None,
+            lambda rows: self.margins(X[rows]),
+            retrain if trained_on else None,
         )
 
     def decode(self, machine: Machine, evidence: _core.EvidenceSource | None = None) -> _core.Model:

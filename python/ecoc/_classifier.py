@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import dataclasses
-import warnings
+import sys
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from typing import Any
@@ -22,10 +22,12 @@ from ecoc._encoders import Encoder
 from ecoc._fitted import Fitted, Training
 from ecoc._labelled_rows import LabelledRows, labelled_rows
 from ecoc._machine import Machine
+from ecoc._narrowing import narrowed
 from ecoc._parameters import build_machine, check_parameters, draw_seed, machine_for
-from ecoc._predictor import Predictor
+from ecoc._predictor import Predictor, coef_of_every_feature
 from ecoc._rows import Features, as_matrix, is_sparse
 from ecoc._threads import thread_count
+from ecoc._warnings import warn
 
 PICKLE_VERSION = 1
 
@@ -48,10 +50,9 @@ def _has_probabilities(clf: ECOCClassifier) -> bool:
 
 def _warn_of_absent_classes(rows: LabelledRows, decoder: Decoder) -> None:
     if absent := np.delete(rows.labels, rows.data.classes).tolist():
-        warnings.warn(
+        warn(
             f"the rows lack {len(absent)} of the classes, such as {absent[0]!r}, "
             f"so the {decoder.name} decoder may never choose them",
-            stacklevel=3,
         )
 
 
@@ -81,7 +82,7 @@ class ECOCClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
     estimator : scikit-learn classifier or None
         Replaces the built-in linear learner, and with it `loss` to `n_components`.
     probability : bool
-        Calibrates `predict_proba` on five held-out folds.
+        Calibrates `predict_proba` on held-out rows. It changes no label or score.
     cost_matrix : array of shape (n_classes, n_classes) or None
         Entry [k, j] is the cost of predicting j for a row of class k. It needs `probability`.
     class_weight : dict, "balanced" or None
@@ -166,10 +167,11 @@ class ECOCClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
             # The same seed gives the same random code and landmarks, which a warm start needs.
             is_seeded = isinstance(self.random_state, int | np.integer)
             seed = previous.seed if previous and not is_seeded else draw_seed(self.random_state)
-            machine = build_machine(self, rows.data, seed)
-            training = Training(rows, machine, self.estimator)
+            machine = build_machine(self, rows, seed)
+            training = Training(rows, machine, self.estimator, self._feature_names)
             training.train_columns(machine, previous.model if previous else None)
-            self._adopt(training.decode(machine), machine)
+            fitted = training.decode(machine).tried_narrowed(rows.data, machine.n_threads)
+            self._adopt(fitted, machine)
         return self
 
     def _adopt(self, fitted: Fitted, machine: Machine) -> None:
@@ -248,11 +250,17 @@ class ECOCClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         machine = machine_for(other, self.encoder_, n_classes, self.n_features_in_, fitted.seed)
         if rows and machine.decoder.evidence != "none":
             _warn_of_absent_classes(rows, machine.decoder)
-        other._adopt(dataclasses.replace(fitted, model=fitted.decoded_by(machine, rows)), machine)
+        fitted = dataclasses.replace(fitted, model=fitted.decoded_by(machine, rows))
+        other._adopt(
+            fitted.tried_narrowed(rows.data, machine.n_threads) if rows else fitted, machine
+        )
         return other
 
     def to_predictor(self, dtype: DTypeLike = "float32", n_jobs: int | None = 1) -> Predictor:
-        """An immutable predictor in "float32", "float64" or "int8", to run, save or export."""
+        """An immutable predictor in "float32", "float64" or "int8", to run, save or export.
+
+        It warns if that precision changed many training rows' labels when `fit` tried it.
+        """
         check_is_fitted(self)
         if self._fitted.estimators is not None:
             raise ValueError(
@@ -260,9 +268,12 @@ class ECOCClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
                 'its learners are Python objects; pickle it, or use the built-in kernel="rbf"'
             )
         precision = dtype if isinstance(dtype, str) else np.dtype(dtype).name
-        names = list(getattr(self, "feature_names_in_", ()))
-        model = self._fitted.model.with_names(self.classes_, names)
-        return Predictor(model.compile(precision), n_jobs, self.classes_)
+        model = self._fitted.model.with_names(self.classes_, self._feature_names)
+        return Predictor(narrowed(model, precision), n_jobs, self.classes_)
+
+    @property
+    def _feature_names(self) -> list[str]:
+        return list(getattr(self, "feature_names_in_", ()))
 
     @property
     def codebook_(self) -> Codebook:
@@ -271,7 +282,15 @@ class ECOCClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
 
     @property
     def coef_(self) -> NDArray[np.float64]:
-        return self._linear_model("coef_").coef
+        model = self._linear_model("coef_")
+        # Selectors take whatever coef_ holds for the features' weights, and have no hook to ask by.
+        reader = sys._getframe(1).f_globals.get("__name__", "")
+        if reader.startswith("sklearn.feature_selection") and model.kernel is not None:
+            raise ValueError(
+                "with a kernel, coef_ weighs landmarks, so it can't rank features; select them "
+                "with kernel=None, or with SequentialFeatureSelector or permutation_importance"
+            )
+        return coef_of_every_feature(model)
 
     @property
     def intercept_(self) -> NDArray[np.float64]:

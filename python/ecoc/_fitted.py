@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass, field
-from functools import cache, cached_property
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -16,8 +17,10 @@ from ecoc._labelled_rows import LabelledRows, finite_features
 from ecoc._machine import Machine
 from ecoc._predictor import Predictor, _counting_rows_from
 from ecoc._rows import Features, is_sparse
+from ecoc._warnings import feature_called, warn
 
 MARGINS_AT_ONCE = 1 << 20
+MOST_MEANS = 1 << 16
 
 
 @dataclass(frozen=True, eq=False)
@@ -74,10 +77,17 @@ class Fitted:
         evidence = self._columns.evidence(rows.X, rows.data, seen, machine.n_jobs) if rows else None
         return self._columns.decode(machine, evidence)
 
+    def tried_narrowed(self, data: _core.TrainingSet, n_threads: int) -> Fitted:
+        """With a record of what float32 and int8 do to these rows' labels."""
+        if self.estimators is not None:
+            return self
+        return replace(self, model=_core.measure_narrowing(self.model, data, n_threads))
+
     def _was_trained_on(self, data: _core.TrainingSet) -> bool:
         noise = 1e-6 * np.abs(self.feature_means).max() + 1e-12
+        means = self.feature_means
         return data.n_rows == self.n_rows and np.allclose(
-            _core.feature_means(data), self.feature_means, rtol=0, atol=noise
+            _core.feature_means(data, len(means)), means, rtol=0, atol=noise
         )
 
     @property
@@ -104,15 +114,30 @@ class Fitted:
 class Training:
     """One set of rows, on which columns are trained and then given any number of decoders."""
 
-    def __init__(self, rows: LabelledRows, machine: Machine, estimator: Any) -> None:
-        self._rows, self._estimator = rows, estimator
+    def __init__(
+        self, rows: LabelledRows, machine: Machine, estimator: Any, names: Sequence[str] = ()
+    ) -> None:
+        self._rows, self._machine, self._estimator, self._names = rows, machine, estimator, names
         machine.decoding.validate(rows.data.n_classes)
-        self._map_features = cache(lambda: machine.feature_space(rows.data))
+
+    @cached_property
+    def _space(self) -> _core.FeatureSpace:
+        space = self._machine.feature_space(self._rows.data)
+        if space.dominant_feature is not None:
+            warn(
+                f"{feature_called(space.dominant_feature, self._names)} is on a far larger scale "
+                "than many others, which the kernel will hardly see; pass standardize=True"
+            )
+        return space
+
+    @cached_property
+    def _means(self) -> NDArray[np.float64]:
+        return _core.feature_means(self._rows.data, MOST_MEANS)
 
     def train_columns(self, machine: Machine, start: _core.Model | None = None) -> None:
         X, data, _ = self._rows
         if self._estimator is None:
-            self._linear = machine.train_columns(data, self._map_features, start)
+            self._linear = machine.train_columns(data, lambda: self._space, start)
             return
         self._others = BinaryEstimators.fit(
             self._estimator,
@@ -137,10 +162,8 @@ class Training:
                 self._others.estimators,
             )
             n_iter = max(_iterations(one) for one in estimators)
-        summary = model.feature_summary
-        means = np.array(summary[2] if summary else _core.feature_means(data))
         return Fitted(
-            model, labels, estimators, max(1, int(n_iter)), machine.seed, data.n_rows, means
+            model, labels, estimators, max(1, int(n_iter)), machine.seed, data.n_rows, self._means
         )
 
 

@@ -17,15 +17,9 @@ from ecoc._rows import from_core
 N_ROUNDS = 10
 
 
-def _groups(sample: _core.TrainingSet, n_landmarks: int, by_class: bool) -> NDArray[Any]:
+def _groups(sample: _core.TrainingSet, n_landmarks: int) -> NDArray[Any]:
     """Centres that mix no classes separate them better, if there are enough to go round."""
-    classes = sample.classes
-    if n_landmarks < 2 * sample.n_classes:
-        return np.zeros_like(classes)
-    if by_class:
-        return classes
-    is_rare = np.bincount(classes) * n_landmarks < sample.n_rows
-    return np.where(is_rare[classes], classes + 1, 0)
+    return sample.classes if n_landmarks >= 2 * sample.n_classes else np.zeros_like(sample.classes)
 
 
 def _shares(sizes: NDArray[Any], n_landmarks: int) -> NDArray[Any]:
@@ -37,12 +31,10 @@ def _shares(sizes: NDArray[Any], n_landmarks: int) -> NDArray[Any]:
     return shares
 
 
-def cluster_centres(
-    sample: _core.TrainingSet, n_landmarks: int, seed: int, by_class: bool
-) -> NDArray[Any]:
+def cluster_centres(sample: _core.TrainingSet, n_landmarks: int, seed: int) -> NDArray[Any]:
     features = from_core(sample.copy_features()).astype(np.float32)
     weights = np.ones(sample.n_rows) if sample.weights is None else sample.weights
-    groups = _groups(sample, n_landmarks, by_class)
+    groups = _groups(sample, n_landmarks)
     shares = _shares(np.bincount(groups), n_landmarks)
 
     centres = []

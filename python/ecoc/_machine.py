@@ -2,12 +2,8 @@
 
 from __future__ import annotations
 
-import sys
-import warnings
 from collections.abc import Callable
 from dataclasses import dataclass, field
-from itertools import takewhile
-from traceback import walk_stack
 from typing import Any, NamedTuple
 
 from numpy.typing import NDArray
@@ -19,6 +15,7 @@ from ecoc._encoders import Encoder
 from ecoc._learners import LearnerSpec
 from ecoc._progress import progress_bar
 from ecoc._threads import thread_count
+from ecoc._warnings import warn
 
 MOST_COLUMNS_NAMED = 20
 
@@ -47,21 +44,7 @@ class Machine:
         return Trained(self.decode(columns), columns.iterations)
 
     def feature_space(self, data: _core.TrainingSet) -> _core.FeatureSpace:
-        def landmarks(sample: _core.TrainingSet, count: int) -> NDArray[Any]:
-            from ecoc._landmarks import cluster_centres
-
-            # Landmarks that know the held-out rows' classes would make probabilities too sure.
-            return cluster_centres(sample, count, self.seed, by_class=not self.probability)
-
-        return _core.FeatureSpace(
-            data,
-            self.standardize,
-            self.n_landmarks,
-            self.gamma,
-            landmarks,
-            self.seed,
-            self.n_threads,
-        )
+        return _core.FeatureSpace(data, self._features, self.n_threads)
 
     def create_codebook(self, data: _core.TrainingSet) -> Codebook:
         return Codebook(self._native().create_codebook(data, self.n_threads))
@@ -108,11 +91,23 @@ class Machine:
         costs = () if self.costs is None else self.costs
         return _core.DecodingSettings(self.probability, costs, self.seed)
 
+    @property
+    def _features(self) -> _core.FeatureSettings:
+        def landmarks(sample: _core.TrainingSet, count: int) -> NDArray[Any]:
+            from ecoc._landmarks import cluster_centres
+
+            return cluster_centres(sample, count, self.seed)
+
+        return _core.FeatureSettings(
+            self.standardize, self.n_landmarks, self.gamma, landmarks, self.seed
+        )
+
     def _native(self) -> _core.LinearMulticlassMachine:
         return _core.LinearMulticlassMachine(
             self.encoder._native(),
             self.decoder._native(),
             self.learner.native(self.n_jobs),
+            self._features,
             self.decoding,
             self.seed,
             bool(self.learner.c_positive == self.learner.c_negative),
@@ -129,16 +124,9 @@ def _warn_of(unconverged: list[int], n_columns: int, learner: LearnerSpec) -> No
         limit, remedy = "LIBLINEAR's own limit", "use the joint solver"
     else:
         limit, remedy = f"{learner.max_iter} iterations", "allow more iterations"
-    warnings.warn(
+    warn(
         f"{len(unconverged)} of {n_columns} columns did not converge within {limit}: "
         f"column{'s' * (len(unconverged) > 1)} {named}. Standardize the features, lower C, "
         f"raise the tolerance or {remedy}.",
         ConvergenceWarning,
-        stacklevel=_callers_level(),
     )
-
-
-def _callers_level() -> int:
-    """The `stacklevel` of the nearest frame outside this package."""
-    modules = (frame.f_globals.get("__name__", "") for frame, _ in walk_stack(sys._getframe(1)))
-    return 1 + len(list(takewhile(lambda name: name.split(".")[0] == "ecoc", modules)))

@@ -13,9 +13,10 @@ from sklearn.base import is_regressor
 from sklearn.utils import check_random_state, check_scalar
 from sklearn.utils.validation import has_fit_parameter
 
-from ecoc import _auto, _core
+from ecoc import _auto
 from ecoc._decoders import Decoder, as_decoder
 from ecoc._encoders import Encoder, as_encoder
+from ecoc._labelled_rows import LabelledRows
 from ecoc._learners import LearnerSpec
 from ecoc._machine import Machine
 
@@ -68,7 +69,8 @@ def check_parameters(clf: ECOCClassifier) -> None:
         )
 
 
-def build_machine(clf: ECOCClassifier, data: _core.TrainingSet, seed: int) -> Machine:
+def build_machine(clf: ECOCClassifier, rows: LabelledRows, seed: int) -> Machine:
+    data = rows.data
     takes_weights = clf.estimator is None or has_fit_parameter(clf.estimator, "sample_weight")
     if data.weights is not None and not takes_weights:
         raise ValueError(
@@ -76,7 +78,7 @@ def build_machine(clf: ECOCClassifier, data: _core.TrainingSet, seed: int) -> Ma
             "so it can't honour row or class weights"
         )
     encoder = (
-        _auto.choose_encoder(data, _n_landmarks(clf))
+        _auto.choose_encoder(rows, _n_landmarks(clf), bool(clf.standardize))
         if is_auto(clf.encoder)
         else as_encoder(clf.encoder)
     )
@@ -89,7 +91,7 @@ def machine_for(
     gamma = {"scale": None, "auto": 1 / n_features}.get(clf.gamma, clf.gamma)  # type: ignore[arg-type]
     return Machine(
         encoder,
-        _decoder(clf, encoder, n_classes),
+        _decoder(clf, encoder),
         LearnerSpec(
             clf.solver, clf.loss, clf.C, clf.C, clf.fit_intercept, clf.tol, clf.max_iter, seed
         ),
@@ -108,9 +110,9 @@ def _n_landmarks(clf: ECOCClassifier) -> int:
     return int(clf.n_components) if clf.kernel == "rbf" else 0
 
 
-def _decoder(clf: ECOCClassifier, encoder: Encoder, n_classes: int) -> Decoder:
+def _decoder(clf: ECOCClassifier, encoder: Encoder) -> Decoder:
     if is_auto(clf.decoder):
-        return _auto.choose_decoder(encoder, n_classes, clf.probability, clf.estimator is not None)
+        return _auto.choose_decoder(encoder, clf.estimator is not None)
     return as_decoder(clf.decoder)
 
 

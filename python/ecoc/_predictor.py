@@ -162,6 +162,16 @@ class Predictor:
         return self._fill(X, dtype, width, lambda rows, out: run(rows, n_threads, **{result: out}))
 
 
+def coef_of_every_feature(model: _core.Model, outputs: int | slice = slice(None)) -> NDArray[Any]:
+    """Those outputs' weights, with zeros for the features that the model doesn't read."""
+    coef: NDArray[Any] = model.coef[outputs]
+    if model.kept_features.size:
+        kept, coef = coef, np.zeros((*coef.shape[:-1], model.n_features), coef.dtype)
+        coef[..., model.kept_features] = kept
+        coef.flags.writeable = False
+    return coef
+
+
 def _counting_rows_from(first: int, message: str) -> str:
     return re.sub(r"(?<=row )\d+", lambda row: str(first + int(row[0])), message, count=1)
 

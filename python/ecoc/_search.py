@@ -65,11 +65,12 @@ class _Grid:
             return self.base._sharing_copy(**self.parameters(position), n_features_in_=n_features)
 
         machines = {
-            (e, d, c): build_machine(candidate((e, d, c)), rows.data, seed)
+            (e, d, c): build_machine(candidate((e, d, c)), rows, seed)
             for e, d, c in np.ndindex(self.shape)
         }
         training = Training(rows, machines[0, 0, 0], self.base.estimator)
         encoders = [machines[e, 0, 0].encoder for e in range(len(self.encoders))]
+        any_code = as_decoder("hd")  # so that a decoder that refuses a code fails only itself
         for first, encoder in enumerate(encoders):
             if encoder in encoders[:first]:  # as when "auto" means another of the candidates
                 continue
@@ -77,7 +78,9 @@ class _Grid:
             start, code = None, encoder
             for c in range(len(self.Cs)):
                 try:
-                    training.train_columns(replace(machines[first, 0, c], encoder=code), start)
+                    training.train_columns(
+                        replace(machines[first, 0, c], encoder=code, decoder=any_code), start
+                    )
                 except ValueError as error:
                     self.failures[f"{encoder.name}: {error}"] = None
                     continue

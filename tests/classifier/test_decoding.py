@@ -59,7 +59,7 @@ def test_noise_that_is_learnt_by_heart_gives_no_confidence(settings):
     assert log_loss(y, clf.predict_proba(rng.normal(size=X.shape))) < np.log(3) + 0.15
 
 
-def test_landmarks_know_no_labels_when_probabilities_are_calibrated():
+def test_a_folds_landmarks_know_none_of_its_held_out_labels():
     X, y = np.random.default_rng(0).normal(size=(600, 50)), np.arange(600) % 3
     clf = ECOCClassifier(kernel="rbf", n_components=150, probability=True, random_state=0).fit(X, y)
     unseen = np.random.default_rng(1).normal(size=X.shape)

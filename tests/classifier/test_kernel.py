@@ -2,10 +2,13 @@ import numpy as np
 import pytest
 import scipy.sparse as sp
 from numpy.testing import assert_allclose, assert_array_equal
+from sklearn.datasets import load_iris, load_wine
+from sklearn.feature_selection import RFE, SelectFromModel
 from sklearn.metrics.pairwise import rbf_kernel
 from sklearn.svm import SVC, LinearSVC
 
 from ecoc import ECOCClassifier
+from real_data import banking77
 
 
 @pytest.mark.parametrize("gamma", ["scale", "auto", 0.02])
@@ -68,3 +71,26 @@ def test_rare_classes_get_landmarks(seed, probability):
     clf = ECOCClassifier(kernel="rbf", gamma=1, n_components=16, random_state=seed)
     clf.set_params(probability=probability).fit(X, y)
     assert_array_equal(clf.predict(X[:6]), y[:6])
+
+
+def test_features_of_very_different_scales_get_a_hint():
+    wine = load_wine(as_frame=True)
+    with pytest.warns(UserWarning, match="feature 'proline' .*standardize=True") as caught:
+        ECOCClassifier(kernel="rbf", probability=True).fit(wine.data, wine.target)
+    assert len(caught) == 1
+
+
+@pytest.mark.filterwarnings("error")
+def test_features_of_one_scale_get_none(optdigits):
+    for X, y in (optdigits[:2], banking77()[:2], load_iris(return_X_y=True)):
+        ECOCClassifier(kernel="rbf", n_components=8).fit(X[::5], y[::5])
+    ECOCClassifier(kernel="rbf", standardize=True).fit(*load_wine(return_X_y=True))
+
+
+@pytest.mark.parametrize("n_components", [3, 50])
+@pytest.mark.parametrize("selector", [RFE, SelectFromModel])
+def test_landmarks_arent_taken_for_features(optdigits, selector, n_components):
+    X, y = optdigits[0][:200, :20], optdigits[1][:200]
+    with pytest.raises(ValueError, match="coef_ weighs landmarks"):
+        selector(ECOCClassifier(kernel="rbf", n_components=n_components)).fit(X, y).transform(X)
+    assert 0 < selector(ECOCClassifier()).fit(X, y).transform(X).shape[1] < 20

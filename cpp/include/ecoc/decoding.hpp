@@ -25,7 +25,8 @@ struct DecodingSettings {
     void validate(std::size_t n_classes) const;
 };
 
-/// Margins on labelled rows, each kind computed when first asked for. Not for sharing by threads.
+/// Margins on labelled rows, computed when first asked for, a block of rows at a time. Not for
+/// sharing by threads.
 class EvidenceSource {
 public:
     using RowList = std::vector<std::size_t>;
@@ -35,20 +36,53 @@ public:
     using FoldMargins = std::function<std::vector<double>(const RowList& train, const RowList& test,
                                                           const Control&)>;
 
-    /// Without `fold_margins`, the columns never saw these rows, so they are held out already.
+    /// Trained columns' margins on the given rows.
+    using RowMargins = std::function<std::vector<double>(const RowList&, const Control&)>;
+    struct Columns {
+        RowMargins trained;
+        /// Trains the same columns on `train`, to be asked about rows of `test`. Empty if `trained`
+        /// never saw any of the rows, which are then held out already.
+        std::function<RowMargins(const RowList& train, const RowList& test, const Control&)>
+            retrain;
+    };
+
+    EvidenceSource(TrainingSet data, std::size_t n_columns, Columns columns);
+    /// For learners that give all their margins at once, which takes more memory.
     EvidenceSource(TrainingSet data, std::size_t n_columns, Margins margins,
                    FoldMargins fold_margins = {});
 
-    const Evidence& training(const Control& control);
+    // Given a code, these two hold only each row's own columns. A result lasts until the same
+    // function is asked for the other layout.
+
+    const Evidence& training(const Control& control, const Codebook* code = nullptr);
     /// Equal rows are merged first, so that no copy of a row trains the columns that judge it.
     /// The folds of the first call are kept.
-    const Evidence& held_out(const DecodingSettings& settings, const Control& control);
+    const Evidence& held_out(const DecodingSettings& settings, const Control& control,
+                             const Codebook* code = nullptr);
+
+    /// Makes the plan that will score a fold, from which rows of held_out() it may have seen.
+    using FoldPlanner = std::function<Plan(const RowList& kept)>;
+    /// Evidence whose margins are the K scores of up to `most_rows` held-out rows. Only the folds
+    /// that those rows need are trained.
+    Evidence held_out_scores(const FoldPlanner& plan_fold, std::size_t most_rows,
+                             const DecodingSettings& settings, const Control& control);
 
 private:
+    struct Fold {
+        RowList kept, judged;  // groups
+        RowMargins margins;    // empty until it is trained
+    };
+
+    void deal_folds(const DecodingSettings& settings);
+    const RowMargins& trained_fold(std::size_t fold, std::size_t n_folds, const Control& control);
+
     TrainingSet data_;
     std::size_t n_columns_;
-    Margins margins_;
-    FoldMargins fold_margins_;
+    Columns columns_;
+    // Equal rows of one class form a group, unless the rows are held out already.
+    RowList first_rows_, group_of_;
+    Evidence groups_;  // without margins
+    std::vector<Fold> folds_;
     std::optional<Evidence> training_, held_out_;
 };
 

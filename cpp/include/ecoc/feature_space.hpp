@@ -32,6 +32,9 @@ struct FeatureSettings {
     /// Gives each feature a weighted variance of 1 and, unless the layout is CSR, a mean of 0.
     bool standardize = false;
     std::optional<RbfKernel> kernel;
+    /// Without a kernel, leaves out all but the kept_features(). The model's weights then have a
+    /// row for each of those, and its input stage lists them.
+    bool drop_unused = false;
 };
 
 class NystroemMap;
@@ -47,6 +50,11 @@ public:
 
     const TrainingSet& raw() const { return *raw_; }
     const TrainingSet& mapped() const { return *mapped_; }
+    /// With a kernel on raw features, one whose scale hides many of the others from it, if any
+    /// does.
+    std::optional<std::size_t> dominant_feature() const { return dominant_feature_; }
+    /// The defaults, for the space of a trained model.
+    const FeatureSettings& settings() const { return settings_; }
 
     /// A model, still without a plan, whose outputs on raw rows are these weights' on mapped rows.
     Model fold(ColumnWeights weights) const;
@@ -54,13 +62,21 @@ public:
     std::optional<ColumnWeights> unfold(const Model& model) const;
 
 private:
+    void select_features();
     void map_rows(const Control& control);
 
-    std::shared_ptr<const TrainingSet> raw_, mapped_;
+    FeatureSettings settings_;
+    std::vector<std::uint32_t> kept_;  // empty for all
+    std::shared_ptr<const TrainingSet> raw_, inputs_, mapped_;
     FeatureSummary summary_;
+    std::optional<std::size_t> dominant_feature_;
     std::optional<Scaling> scaling_;
     std::shared_ptr<const NystroemMap> nystroem_;
 };
+
+/// The features that some row has, where the rows are sparse, have over 65,536 features and use at
+/// most half of them. Otherwise empty, which stands for all.
+std::vector<std::uint32_t> kept_features(const TrainingSet& data);
 
 FeatureSummary summarize_features(const TrainingSet& data);
 

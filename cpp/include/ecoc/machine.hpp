@@ -43,7 +43,8 @@ public:
                             MachineSettings settings = {});
 
     /// A float64 model whose outputs are the codebook's margins. Columns that the model `start` has
-    /// too begin from its weights. A job too large for memory throws std::invalid_argument at once.
+    /// too begin from its weights. A job too large for memory or for the decoder throws
+    /// std::invalid_argument at once.
     Model train(const TrainingSet& data, const Control& control = {},
                 const Model* start = nullptr) const;
 
@@ -62,7 +63,8 @@ public:
     EvidenceSource training_evidence(const Model& trained, const TrainingSet& data) const;
 
 private:
-    bool needs_margins() const;
+    double decoding_bytes(const TrainingSet& data, std::size_t width,
+                          const Codebook& codebook) const;
     Codebook encode(const TrainingSet& data, std::size_t width, const Control& control) const;
 
     ECOCStrategy strategy_;

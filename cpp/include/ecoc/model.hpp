@@ -1,7 +1,7 @@
 // What training produces, and all that prediction reads:
 //
-//   x -> [RBF map] -> outputs = weights x + bias -> plan -> scores -> [probabilities, costs] ->
-//   class
+//   x -> [input stage] -> [RBF map] -> outputs = weights x + bias -> plan -> scores ->
+//   [probabilities, costs] -> class
 #pragma once
 
 #include <cstddef>
@@ -13,6 +13,7 @@
 #include <vector>
 
 #include "ecoc/code_matrix.hpp"
+#include "ecoc/parallel.hpp"
 #include "ecoc/plan.hpp"
 
 namespace ecoc {
@@ -48,23 +49,62 @@ struct Weights {
     std::size_t n_bytes() const;
 };
 
+/// Which features the rest of the model reads, and what is taken from them in float64 before they
+/// are narrowed: input[i] = x[features[i]] - offsets[i].
+struct InputStage {
+    std::vector<std::uint32_t> features;  // rising, or empty for all
+    std::vector<double> offsets;          // Model::n_kept_features(), or empty for zeros
+
+    bool is_identity() const { return features.empty() && offsets.empty(); }
+    std::size_t feature_of(std::size_t input) const {
+        return features.empty() ? input : features[input];
+    }
+};
+
 /// z[m] = exp(-|u - landmarks[m]|^2), where u[i] = (x[i] - offset[i]) * scale[i].
 /// `scale` includes the square root of gamma.
 struct RbfMap {
-    std::vector<double> offset;     // n_features
-    std::vector<double> scale;      // n_features
-    std::vector<double> landmarks;  // Weights::n_inputs x n_features
+    std::vector<double> offset;     // Model::n_kept_features()
+    std::vector<double> scale;      // Model::n_kept_features()
+    std::vector<double> landmarks;  // Weights::n_inputs x Model::n_kept_features()
 };
 
-/// Of the raw training features; int8 quantisation needs it.
+/// Of the training rows' inputs, less any rows far from the rest; int8 quantisation needs it.
 struct FeatureSummary {
-    std::vector<double> minimum, maximum, mean;  // n_features each
+    std::vector<double> minimum, maximum, mean;  // Model::n_kept_features() each
     bool whole_numbers = false;
 };
 
 /// A record of the standardisation (x - mean) / scale. It is already folded into the model.
 struct Scaling {
-    std::vector<double> mean, scale;  // n_features each
+    std::vector<double> mean, scale;  // Model::n_kept_features() each
+};
+
+/// A rising function of a score, made of straight pieces that meet at the knots. It is 0 at the
+/// first knot. Without knots it leaves scores as they are.
+struct ScoreCurve {
+    std::vector<double> knots;   // rising
+    std::vector<double> slopes;  // one more than the knots, in (0, 1]; or empty with them
+};
+
+/// What a narrower precision did to a sample of the training rows; see measure_narrowing().
+struct NarrowingLoss {
+    std::uint32_t n_rows = 0;     // 0 if it wasn't measured
+    std::uint32_t n_changed = 0;  // rows that got another label
+    std::int32_t n_lost = 0;      // right labels before, less those after
+    std::uint32_t feature = 0;    // the likeliest cause
+
+    /// Whether it changed over 2% of the labels, or cost over half a point of accuracy.
+    bool is_serious() const {
+        return n_changed >= 3 && (n_changed > 0.02 * n_rows || n_lost > 0.005 * n_rows);
+    }
+};
+
+struct Narrowing {
+    NarrowingLoss float32, int8;
+    /// Features that vary too little, for their size, to arrive in a row of float32. Set by
+    /// compile().
+    std::vector<std::uint32_t> fine_features;
 };
 
 /// In the order of the model file's label kinds. Text is UTF-8.
@@ -78,24 +118,32 @@ struct Model {
     Weights weights;
     Plan plan;
 
-    /// probabilities = softmax(inverse_temperature * scores). Zero: the model has none.
+    /// probabilities = softmax(inverse_temperature * curve(scores)). Zero: the model has none.
     double inverse_temperature = 0;
     /// K x K, or empty: the cost of predicting class j for a row of class k. With costs, the
     /// reported scores are minus the expected costs, so the best score still wins.
     std::vector<double> costs;
 
-    // Prediction reads nothing below.
+    // Prediction doesn't read this group.
     ClassLabels labels;                      // K, or empty for 0 .. K-1
     std::vector<std::string> feature_names;  // n_features, or empty
     CodeMatrix codebook;                     // may be empty
     std::string encoder, decoder;            // names, for people
     std::optional<Scaling> scaling;
     std::optional<FeatureSummary> feature_summary;
+    Narrowing narrowing;
+
+    InputStage input;
+    ScoreCurve curve;
 
     /// A float64 model whose input rows are the margins.
     static Model decoding_only(Plan plan);
 
     std::size_t n_classes() const { return plan.n_classes(); }
+    /// How many features the input stage passes on.
+    std::size_t n_kept_features() const {
+        return input.features.empty() ? n_features : input.features.size();
+    }
 
     /// Throws std::invalid_argument unless the parts fit together.
     void validate() const;
@@ -103,6 +151,8 @@ struct Model {
 
 /// Makes a trained float64 model ready to deploy. A linear plan is folded into the weights where
 /// that is cheaper, after which the outputs are class scores rather than the codebook's margins.
+/// Features that lie far from zero get an offset, so that narrowing keeps their digits.
 Model compile(const Model& trained, Precision precision);
+Model compile(const Model& trained, Precision precision, const Control& control);
 
 }  // namespace ecoc

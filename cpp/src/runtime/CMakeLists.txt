@@ -10,6 +10,7 @@ if(NOT MSVC)
     file/model_file.cpp
     PROPERTIES COMPILE_OPTIONS $<$<CONFIG:Release>:-Os>)
   set_source_files_properties(c_api.cpp engine/engine.cpp engine/int8_stage.cpp
+    engine/input_stage.cpp
     model.cpp predictor.cpp
     PROPERTIES COMPILE_OPTIONS "$<$<CONFIG:Release>:-O2;-ftree-vectorize>")
 endif()

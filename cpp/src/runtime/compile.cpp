@@ -1,6 +1,5 @@
-#include <numeric>
-
 #include "ecoc/model.hpp"
+#include "runtime/centring.hpp"
 #include "runtime/engine/plan_shapes.hpp"
 #include "runtime/quantize.hpp"
 #include "runtime/require.hpp"
@@ -40,15 +39,6 @@ void add_linear_part(const Plan& plan, const double* margins, double* scores) {
     }
 }
 
-Plan identity_plan(std::size_t n_classes) {
-    Term term;
-    term.class_starts.resize(n_classes + 1);
-    std::iota(term.class_starts.begin(), term.class_starts.end(), 0u);
-    term.columns.assign(term.class_starts.begin(), term.class_starts.end() - 1);
-    term.coefficients.assign(n_classes, 1);
-    return {n_classes, std::vector<double>(n_classes), {std::move(term)}, {}, {}};
-}
-
 Weights fold(const Weights& weights, const Plan& plan) {
     const std::size_t K = plan.n_classes(), L = plan.n_columns;
     Weights folded;
@@ -80,7 +70,9 @@ Weights narrow(const Weights& weights) {
 
 }  // namespace
 
-Model compile(const Model& trained, Precision precision) {
+Model compile(const Model& trained, Precision precision) { return compile(trained, precision, {}); }
+
+Model compile(const Model& trained, Precision precision, const Control& control) {
     trained.validate();
     require(trained.weights.precision == Precision::float64,
             "only a float64 model can be compiled");
@@ -92,14 +84,21 @@ Model compile(const Model& trained, Precision precision) {
                 "int8 needs the ranges of the training features, and this model has none");
     }
     Model model = trained;
-    model.feature_summary.reset();
+    if (trained.feature_summary || trained.kernel) model.narrowing.fine_features.clear();
+    const std::vector<FarInput> far = far_inputs(trained);
+    for (const FarInput& one : far)
+        if (one.is_too_fine_for_float32)
+            model.narrowing.fine_features.push_back(
+                std::uint32_t(model.input.feature_of(one.input)));
+    if (precision != Precision::float64) centre(model, far);
     if (should_fold(trained, precision)) {
-        model.weights = fold(trained.weights, trained.plan);
-        model.plan = identity_plan(trained.n_classes());
+        model.weights = fold(model.weights, trained.plan);
+        model.plan = detail::identity_plan(trained.n_classes());
     }
     if (precision == Precision::float32) model.weights = narrow(model.weights);
     if (precision == Precision::int8)
-        model.weights = quantize(model.weights, *trained.feature_summary);
+        model.weights = quantize(model.weights, *model.feature_summary, control);
+    model.feature_summary.reset();
     return model;
 }
 

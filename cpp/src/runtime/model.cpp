@@ -45,12 +45,37 @@ void validate_weights(const Weights& weights) {
                 "the model's weights hold NaN or infinity, or are too large for its precision");
 }
 
+template <class T>
+bool rises(const std::vector<T>& values) {
+    return std::adjacent_find(values.begin(), values.end(), std::greater_equal<T>()) ==
+           values.end();
+}
+
+void validate_input(const Model& model) {
+    const auto& features = model.input.features;
+    require(model.n_features <= limits::max_features && rises(features) &&
+                (features.empty() || features.back() < model.n_features),
+            "the features that the model reads must rise and lie within a row");
+    if (!model.input.offsets.empty())
+        require_values(model.input.offsets, model.n_kept_features(), "feature offsets");
+}
+
+void validate_curve(const ScoreCurve& curve) {
+    constexpr std::size_t max_knots = 64;
+    if (curve.knots.empty() && curve.slopes.empty()) return;
+    bool sound = !curve.knots.empty() && curve.knots.size() <= max_knots && rises(curve.knots) &&
+                 curve.slopes.size() == curve.knots.size() + 1;
+    for (const double knot : curve.knots) sound &= std::abs(knot) < 1e30;
+    for (const double slope : curve.slopes) sound &= slope > 0 && slope <= 1;
+    require(sound, "the model's score curve needs up to 64 rising knots, and slopes in (0, 1]");
+}
+
 void validate_description(const Model& model) {
-    const std::size_t K = model.n_classes(), d = model.n_features;
+    const std::size_t K = model.n_classes(), d = model.n_kept_features();
     const std::size_t n_labels =
         std::visit([](const auto& labels) { return labels.size(); }, model.labels);
     require(n_labels == 0 || n_labels == K, "the model needs one label a class");
-    require(model.feature_names.empty() || model.feature_names.size() == d,
+    require(model.feature_names.empty() || model.feature_names.size() == model.n_features,
             "the model needs one name a feature");
     const CodeMatrix& code = model.codebook;
     require((code.entries.empty() ? code.n_classes + code.n_columns == 0 : code.n_classes == K) &&
@@ -64,6 +89,11 @@ void validate_description(const Model& model) {
     if (const auto& summary = model.feature_summary)
         for (const auto* values : {&summary->minimum, &summary->maximum, &summary->mean})
             require_values(*values, d, "feature ranges");
+    const Narrowing& narrowing = model.narrowing;
+    std::uint32_t last_named = std::max(narrowing.float32.feature, narrowing.int8.feature);
+    for (const std::uint32_t feature : narrowing.fine_features)
+        last_named = std::max(last_named, feature);
+    require(last_named < model.n_features, "the model's record of narrowing names no feature");
 }
 
 }  // namespace
@@ -104,17 +134,18 @@ void Model::validate() const {
     validate_weights(weights);
     require(weights.n_outputs == plan.n_columns,
             "the model's plan is for another number of columns");
+    validate_input(*this);
+    validate_curve(curve);
+    const std::size_t d = n_kept_features();
     if (kernel) {
-        require_size(n_features, weights.n_inputs);
+        require_size(d, weights.n_inputs);
         require(weights.values && weights.precision != Precision::int8,
                 "an RBF map needs float weights");
-        require_values(kernel->offset, n_features, "kernel offsets");
-        require_values(kernel->scale, n_features, "kernel scales");
-        require_values(kernel->landmarks, std::uint64_t(n_features) * weights.n_inputs,
-                       "landmarks");
+        require_values(kernel->offset, d, "kernel offsets");
+        require_values(kernel->scale, d, "kernel scales");
+        require_values(kernel->landmarks, std::uint64_t(d) * weights.n_inputs, "landmarks");
     } else {
-        require(weights.n_inputs == n_features,
-                "the model's weights are for another number of features");
+        require(weights.n_inputs == d, "the model's weights are for another number of features");
     }
     require(inverse_temperature >= 0 && inverse_temperature < 1e38,
             "the model's temperature is out of range");

@@ -17,6 +17,16 @@ constexpr double real_headroom = 8, whole_headroom = 2;
 constexpr double largest_whole_reach = 1023;
 constexpr double largest_byte = 255;
 
+// Calls visit(first, end) on runs of inputs, in order, so that Ctrl-C is answered between them.
+template <class Visit>
+void for_each_run(std::size_t n_inputs, Control control, const Visit& visit) {
+    constexpr std::size_t run = 64;  // a cache line of each output's int8 weights
+    control.n_threads = 1;
+    parallel_for((n_inputs + run - 1) / run, control, [&](std::size_t task, Worker&) {
+        visit(task * run, std::min((task + 1) * run, n_inputs));
+    });
+}
+
 std::vector<float> choose_offsets(const FeatureSummary& features) {
     std::vector<float> offsets(features.mean.size());
     for (std::size_t i = 0; i < offsets.size(); ++i) {
@@ -30,26 +40,32 @@ std::vector<float> choose_offsets(const FeatureSummary& features) {
 }
 
 std::vector<float> choose_gains(const Weights& weights, const FeatureSummary& features,
-                                const std::vector<float>& offsets) {
+                                const std::vector<float>& offsets, const Control& control) {
     const std::size_t d = weights.n_inputs, L = weights.n_outputs;
     const double* values = static_cast<const double*>(weights.values.get());
     std::vector<double> reach(d), largest_effect(L), importance(d);
-    for (std::size_t i = 0; i < d; ++i) {
-        reach[i] = std::max(std::abs(features.minimum[i] - offsets[i]),
-                            std::abs(features.maximum[i] - offsets[i]));
-        for (std::size_t j = 0; j < L; ++j)
-            largest_effect[j] = std::max(largest_effect[j], std::abs(values[i * L + j]) * reach[i]);
-    }
+    for_each_run(d, control, [&](std::size_t first, std::size_t end) {
+        for (std::size_t i = first; i < end; ++i) {
+            reach[i] = std::max(std::abs(features.minimum[i] - offsets[i]),
+                                std::abs(features.maximum[i] - offsets[i]));
+            for (std::size_t j = 0; j < L; ++j)
+                largest_effect[j] =
+                    std::max(largest_effect[j], std::abs(values[i * L + j]) * reach[i]);
+        }
+    });
+    for_each_run(d, control, [&](std::size_t first, std::size_t end) {
+        for (std::size_t j = 0; j < L; ++j) {
+            const double share = largest_effect[j] > 0 ? 1 / largest_effect[j] : 0;
+            for (std::size_t i = first; i < end; ++i)
+                importance[i] = std::max(importance[i], std::abs(values[i * L + j]) * share);
+        }
+    });
     // Whole gains keep whole features exact, so that a device needs no floating point.
     const bool whole = features.whole_numbers &&
                        *std::max_element(reach.begin(), reach.end()) <= largest_whole_reach;
     const double room = Weights::input_limit / (whole ? whole_headroom : real_headroom);
     double factor = std::numeric_limits<double>::infinity();
     for (std::size_t i = 0; i < d; ++i) {
-        for (std::size_t j = 0; j < L; ++j)
-            if (largest_effect[j] > 0)
-                importance[i] =
-                    std::max(importance[i], std::abs(values[i * L + j]) / largest_effect[j]);
         const double span = whole ? std::max(reach[i], largest_byte / whole_headroom) : reach[i];
         if (importance[i] > 0 && span > 0)
             factor =
@@ -65,35 +81,40 @@ std::vector<float> choose_gains(const Weights& weights, const FeatureSummary& fe
 
 }  // namespace
 
-Weights quantize(const Weights& weights, const FeatureSummary& features) {
+Weights quantize(const Weights& weights, const FeatureSummary& features, const Control& control) {
     const std::size_t d = weights.n_inputs, L = weights.n_outputs;
     const double* values = static_cast<const double*>(weights.values.get());
     Weights result = weights;
     result.precision = Precision::int8;
     result.input_offset = choose_offsets(features);
-    result.input_gain = choose_gains(weights, features, result.input_offset);
-    const auto per_step = [&](std::size_t i, std::size_t j) {
-        return result.input_gain[i] > 0 ? values[i * L + j] / result.input_gain[i] : 0;
-    };
-
-    result.output_scale.resize(L);
-    for (std::size_t i = 0; i < d; ++i)
-        for (std::size_t j = 0; j < L; ++j)
-            result.output_scale[j] =
-                std::max(result.output_scale[j], float(std::abs(per_step(i, j)) / 127));
+    result.input_gain = choose_gains(weights, features, result.input_offset, control);
+    std::vector<double> step(d), mean_steps(d), largest(L);
+    for (std::size_t i = 0; i < d; ++i) {
+        step[i] = result.input_gain[i] > 0 ? 1 / double(result.input_gain[i]) : 0;
+        mean_steps[i] = (features.mean[i] - result.input_offset[i]) * result.input_gain[i];
+    }
+    for_each_run(d, control, [&](std::size_t first, std::size_t end) {
+        for (std::size_t i = first; i < end; ++i)
+            for (std::size_t j = 0; j < L; ++j)
+                largest[j] = std::max(largest[j], std::abs(values[i * L + j]) * step[i]);
+    });
+    for (const double weight : largest) result.output_scale.push_back(float(weight / 127));
 
     std::int8_t* rounded = allocate_values<std::int8_t>(result);
-    for (std::size_t i = 0; i < d; ++i) {
-        const double mean_steps =
-            (features.mean[i] - result.input_offset[i]) * result.input_gain[i];
+    for_each_run(d, control, [&](std::size_t first, std::size_t end) {
         for (std::size_t j = 0; j < L; ++j) {
-            const double scale = result.output_scale[j];
-            const double steps = std::round(per_step(i, j) / scale);
-            const double weight = std::isfinite(steps) ? std::clamp(steps, -127.0, 127.0) : 0;
-            rounded[j * d + i] = std::int8_t(weight);
-            result.bias[j] += values[i * L + j] * features.mean[i] - scale * weight * mean_steps;
+            const double scale = result.output_scale[j], per_scale = scale > 0 ? 1 / scale : 0;
+            double missed = 0;
+            for (std::size_t i = first; i < end; ++i) {
+                const double exact = values[i * L + j] * step[i] * per_scale;
+                const double limited = exact >= -127 ? std::min(exact, 127.0) : -127;
+                const auto weight = std::int8_t(limited + std::copysign(0.5, limited));
+                rounded[j * d + i] = weight;
+                missed += values[i * L + j] * features.mean[i] - scale * weight * mean_steps[i];
+            }
+            result.bias[j] += missed;
         }
-    }
+    });
     return result;
 }
 

@@ -5,6 +5,6 @@
 namespace ecoc {
 
 /// The int8 form of float64 weights, for inputs like those summarised.
-Weights quantize(const Weights& weights, const FeatureSummary& features);
+Weights quantize(const Weights& weights, const FeatureSummary& features, const Control& control);
 
 }  // namespace ecoc

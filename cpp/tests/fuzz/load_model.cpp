@@ -24,7 +24,9 @@ void repair_size_and_checksum(std::vector<unsigned char>& bytes) {
 void predict_with(const Predictor& predictor) {
     const Model& model = predictor.model();
     const std::size_t n = 17, d = model.n_features, K = model.n_classes();
-    std::vector<std::uint8_t> x(n * d);
+    // A small file can hold a model that reads a few of a billion features.
+    const std::size_t n_dense = d <= 1 << 16 ? n : 0;
+    std::vector<std::uint8_t> x(n_dense * d + 2);
     for (std::size_t i = 0; i < x.size(); ++i) x[i] = std::uint8_t(i * 7 % 5);
     const std::int32_t starts[] = {0, 1}, indices[] = {0};
     std::vector<std::int32_t> top(2 * n);
@@ -34,7 +36,7 @@ void predict_with(const Predictor& predictor) {
     results.top_k = 2;
     if (model.inverse_temperature > 0) results.probabilities = probabilities.data();
     for (const Rows& rows :
-         {Rows::dense(x.data(), n, d), Rows::csr(x.data() + 1, starts, indices, 1, d)}) {
+         {Rows::dense(x.data(), n_dense, d), Rows::csr(x.data() + 1, starts, indices, 1, d)}) {
         for (const std::int32_t index : predictor.predict(rows))
             if (std::size_t(index) >= K) std::abort();
         predictor.run(rows, results);

@@ -11,6 +11,7 @@ from ecoc._core_types.learners import Learner
 from ecoc._core_types.model import Model
 
 _Progress: TypeAlias = Callable[[int, int], object] | None
+_RowMargins: TypeAlias = Callable[[list[int]], ArrayLike]
 
 class DecodingSettings:
     def __init__(self, probability: bool, costs: ArrayLike, seed: int, /) -> None: ...
@@ -21,23 +22,25 @@ class EvidenceSource:
         self,
         data: TrainingSet,
         n_columns: int,
-        margins: Callable[[], ArrayLike],
-        fold_margins: Callable[[list[int], list[int]], ArrayLike] | None,
+        margins: _RowMargins,
+        retrain: Callable[[list[int]], _RowMargins] | None,
         /,
     ) -> None: ...
 
-class FeatureSpace:
+class FeatureSettings:
     def __init__(
         self,
-        data: TrainingSet,
         standardize: bool,
         n_landmarks: int,  # 0 for no kernel
         gamma: float | None,
         choose_landmarks: Callable[[TrainingSet, int], ArrayLike],
         seed: int,
-        n_threads: int,
         /,
     ) -> None: ...
+
+class FeatureSpace:
+    def __init__(self, data: TrainingSet, settings: FeatureSettings, n_threads: int, /) -> None: ...
+    dominant_feature: int | None
 
 class TrainedColumns:
     @property
@@ -54,6 +57,7 @@ class LinearMulticlassMachine:
         encoder: Encoder,
         decoder: Decoder,
         learner: Learner,
+        features: FeatureSettings,
         decoding: DecodingSettings,
         seed: int,
         symmetric: bool,
@@ -93,5 +97,7 @@ def decode_margins(
     /,
 ) -> Model: ...
 def without_weightless_rows(data: TrainingSet, /) -> TrainingSet: ...
-def feature_means(data: TrainingSet, /) -> NDArray[np.float64]: ...
+def feature_means(data: TrainingSet, most: int, /) -> NDArray[np.float64]: ...
+def count_kept_features(data: TrainingSet, /) -> int: ...
+def measure_narrowing(trained: Model, data: TrainingSet, n_threads: int, /) -> Model: ...
 def distinct_columns(codebook: Codebook, /) -> tuple[list[int], list[int]]: ...

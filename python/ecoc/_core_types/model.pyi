@@ -34,6 +34,18 @@ class Plan:
     table_starts: _Indices
     table: _Reals
 
+class NarrowingLoss:
+    n_rows: int
+    n_changed: int
+    n_lost: int
+    feature: int
+    is_serious: bool
+
+class Narrowing:
+    float32: NarrowingLoss
+    int8: NarrowingLoss
+    fine_features: list[int]
+
 class Model:
     """Immutable. Pickles as a model file."""
 
@@ -51,11 +63,21 @@ class Model:
     def compile(self, precision: str) -> Model: ...
     def with_names(self, labels: NDArray[Any], feature_names: Sequence[str]) -> Model: ...
     def with_decoding(
-        self, plan: Plan, decoder: str, inverse_temperature: float = 0, costs: ArrayLike = ()
+        self,
+        plan: Plan,
+        decoder: str,
+        inverse_temperature: float = 0,
+        costs: ArrayLike = (),
+        knots: ArrayLike = (),
+        slopes: ArrayLike = (),
     ) -> Model: ...
     def with_kernel(self, offset: ArrayLike, scale: ArrayLike, landmarks: ArrayLike) -> Model: ...
     n_features: int
     n_classes: int
+    n_kept_features: int
+    kept_features: _Indices
+    feature_offsets: _Reals
+    narrowing: Narrowing
     precision: Literal["float32", "float64", "int8"]
     kernel: tuple[_Reals, _Reals, _Reals] | None  # offset, scale, landmarks
     coef: NDArray[Any]  # outputs x inputs in the model's precision; a read-only view
@@ -65,6 +87,8 @@ class Model:
     output_scale: NDArray[np.float32]
     plan: Plan
     inverse_temperature: float
+    knots: _Reals
+    slopes: _Reals
     costs: _Reals  # flat
     labels: NDArray[Any]
     feature_names: list[str]

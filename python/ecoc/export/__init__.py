@@ -6,7 +6,9 @@ import os
 from typing import TYPE_CHECKING
 
 from ecoc._atomic import atomic_write
+from ecoc._narrowing import warn_of_float32_rows
 from ecoc.export._c_header import c_header
+from ecoc.export._c_integer import takes_raw_integers
 from ecoc.export._parts import Labels, as_predictor
 
 if TYPE_CHECKING:
@@ -26,6 +28,11 @@ def to_c(
     """
     predictor = as_predictor(predictor)
     pieces = c_header(predictor._model, Labels.of(predictor.classes_), name)
+    if predictor.dtype == "int8" and takes_raw_integers(predictor._model):
+        other_cure = f", or call {name}_predict_int"
+    else:
+        other_cure = f", or call {name}_predict_double of a float64 predictor"
+    warn_of_float32_rows(predictor._model, f"{name}_predict", other_cure)
     with atomic_write(path) as file:
         file.writelines(piece.encode("ascii") for piece in pieces)
 
@@ -42,5 +49,6 @@ def to_onnx(predictor: Predictor | ECOCClassifier, path: str | os.PathLike[str])
     except ModuleNotFoundError as error:
         raise ImportError("ONNX export needs the onnx extra: pip install 'ecoc[onnx]'") from error
     content = onnx_model(predictor._model, Labels.of(predictor.classes_)).SerializeToString()
+    warn_of_float32_rows(predictor._model, "the ONNX graph")
     with atomic_write(path) as file:
         file.write(content)

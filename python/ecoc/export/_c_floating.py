@@ -7,6 +7,7 @@ import math
 import numpy as np
 
 from ecoc import _core
+from ecoc.export._c_inputs import feature_expression, input_expression
 from ecoc.export._c_source import Source
 from ecoc.export._c_terms import add_term, term_calls
 from ecoc.export._parts import EXP_LIMITS, count_votes, terms_of
@@ -54,7 +55,7 @@ def _add_outputs(source: Source, model: _core.Model) -> tuple[str, str]:
     if model.kernel is None:
         source.array("model_weights", model.coef)
         source.add("floating.dot")
-        return "", "model_bias[j] + model_dot(model_weights + j * MODEL_N_FEATURES, x)"
+        return "", "model_bias[j] + model_dot(model_weights + j * MODEL_N_INPUTS, x)"
     offset, scale, landmarks = model.kernel
     _need_exp(source)
     source.array("model_weights", model.coef.T)
@@ -72,6 +73,10 @@ def _add_outputs(source: Source, model: _core.Model) -> tuple[str, str]:
 def _add_decode(source: Source, model: _core.Model) -> None:
     plan = model.plan
     prepare, output = _add_outputs(source, model)
+    if (value := input_expression(source, model, feature_expression(source, model))) != "x[i]":
+        source.add("floating.read", value=value)
+        real = source.defaults["real"]
+        prepare = f"\n    {real} inputs[MODEL_N_INPUTS];\n    x = model_read(x, inputs);{prepare}"
     terms, units = count_votes(terms_of(plan), model.n_classes)
     constants = {"one": source.literal(1.0), "limit": source.literal(EXP_LIMITS[model.precision])}
     for index, term in enumerate(terms):
@@ -113,7 +118,15 @@ def add_floating_stages(source: Source, model: _core.Model) -> None:
     source.add("common.best")
     if model.inverse_temperature:
         _need_exp(source)
-        source.add("floating.softmax", factor=source.literal(model.inverse_temperature))
+        if model.knots.size:
+            source.array("model_knots", model.knots)
+            source.array("model_slopes", model.slopes)
+            source.add("floating.bend")
+        source.add(
+            "floating.softmax",
+            factor=source.literal(model.inverse_temperature),
+            bend="model_bend" if model.knots.size else "",
+        )
     if model.costs.size:
         source.array("model_costs", model.costs)
         source.add("common.weigh_costs")

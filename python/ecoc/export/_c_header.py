@@ -21,18 +21,22 @@ _LABEL_TYPES = {"b": "int", "i": "int64_t", "u": "uint64_t", "f": "double"}
 
 def stack_bytes(model: _core.Model) -> int:
     """Of the arrays that model_predict keeps on the stack."""
-    n_features, n_classes = model.n_features, model.n_classes
+    n_features, n_classes = model.n_kept_features, model.n_classes
     n_probabilities = n_classes if model.costs.size else 0
     if model.precision == "int8":
         return 2 * n_features + 8 * n_classes + 4 * n_probabilities
     n_reals = n_classes + n_probabilities
     if model.kernel is not None:
         n_reals += n_features + model.plan.n_columns
-    return 4 * n_reals if model.precision == "float32" else 8 * (n_reals + n_features)
+    if model.kept_features.size or model.feature_offsets.size:
+        n_reals += n_features
+    return 4 * n_reals if model.precision == "float32" else 8 * (n_reals + model.n_features)
 
 
 def _check_size(model: _core.Model) -> None:
-    n_numbers = model.coef.size + model.costs.size + model.plan.table.size
+    n_numbers = (
+        model.coef.size + model.kept_features.size + model.costs.size + model.plan.table.size
+    )
     n_numbers += sum(2 * term.coefficients.size for term in model.plan.terms)
     if model.kernel is not None:
         n_numbers += model.kernel[2].size
@@ -65,6 +69,7 @@ def _add_entry_points(source: Source, model: _core.Model) -> None:
 def _add_float_wrappers(source: Source, model: _core.Model, score_bits: int) -> None:
     is_integer = model.precision == "int8"
     source.defaults["convert"] = "model_quantize" if is_integer else "model_widen"
+    source.defaults["row_length"] = "MODEL_N_INPUTS" if is_integer else "MODEL_N_FEATURES"
     source.add("common.predict_wrapper")
     results = [("scores", "score", score_bits)]
     if model.inverse_temperature:
@@ -101,6 +106,7 @@ def c_header(model: _core.Model, labels: Labels, name: str) -> list[str]:
         precision=model.precision,
         checksum=f"{checksum:08X}",
         n_features=model.n_features,
+        n_inputs=model.n_kept_features,
         n_classes=model.n_classes,
         n_outputs=model.plan.n_columns,
         stack_bytes=stack_bytes(model),

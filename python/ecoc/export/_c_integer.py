@@ -8,6 +8,7 @@ import numpy as np
 from numpy.polynomial import Chebyshev, Polynomial
 
 from ecoc import _core
+from ecoc.export._c_inputs import feature_expression, input_expression
 from ecoc.export._c_source import Source
 from ecoc.export._c_terms import add_term, term_calls
 from ecoc.export._fixed_point import (
@@ -24,12 +25,18 @@ from ecoc.export._fixed_point import (
     largest_dots,
     to_fixed,
 )
-from ecoc.export._parts import terms_of
+from ecoc.export._parts import Reals, terms_of
+
+
+def _whole_offsets(model: _core.Model) -> Reals:
+    return model.input_offset.astype(np.float64) + (
+        model.feature_offsets if model.feature_offsets.size else 0
+    )
 
 
 def takes_raw_integers(model: _core.Model) -> bool:
     """Whether quantising whole features needs no fractions, and leaves them apart."""
-    offset, gain = model.input_offset, model.input_gain
+    offset, gain = _whole_offsets(model), model.input_gain
     are_whole = (offset == np.rint(offset)) & (gain == np.rint(gain))
     return bool(np.all(are_whole & (np.abs(offset) < 2**31) & (np.abs(gain) < model.INPUT_LIMIT)))
 
@@ -133,10 +140,21 @@ def _add_decode(source: Source, model: _core.Model) -> int:
     return bits
 
 
-def _add_softmax(source: Source, inverse_temperature: float, score_bits: int) -> None:
+def _add_curve(source: Source, model: _core.Model, score_bits: int) -> None:
+    if source.lacks("integer.product"):
+        source.add("integer.product")
+    reach = math.ldexp(1, WIDE_WIDTH - score_bits)  # no score lies beyond it
+    source.array("model_knots", to_fixed(np.clip(model.knots, -reach, reach), score_bits))
+    source.array("model_slopes", to_fixed(model.slopes, UNIT_BITS))
+    source.add("integer.bend")
+
+
+def _add_softmax(source: Source, model: _core.Model, score_bits: int) -> None:
     """exp(-gap * inverse_temperature), for gaps up to the one whose probability is nil."""
     _need_exp(source)
-    step = math.ldexp(inverse_temperature, -score_bits)  # of the exponent, for a gap of 1
+    if model.knots.size:
+        _add_curve(source, model, score_bits)
+    step = math.ldexp(model.inverse_temperature, -score_bits)  # of the exponent, for a gap of 1
     widest_gap = int(min(EXP_FLOOR / step, 2 ** (WIDE_WIDTH + 2))) if step else 0
     dropped = max(widest_gap.bit_length() - NARROW_WIDTH, 0)
     step = math.ldexp(min(step, EXP_FLOOR), dropped)
@@ -144,22 +162,26 @@ def _add_softmax(source: Source, inverse_temperature: float, score_bits: int) ->
     exponent = f"(gap >> {dropped}) * {to_fixed(step, step_bits)}"
     source.add(
         "integer.softmax",
+        bend="model_bend" if model.knots.size else "",
         widest_gap=widest_gap,
         exponent=_shifted(exponent, ARGUMENT_BITS - step_bits),
     )
 
 
 def _add_quantizers(source: Source, model: _core.Model) -> None:
+    feature = feature_expression(source, model)
     source.add("common.is_finite", largest="FLT_MAX")
     source.add(
         "integer.quantize",
+        value=input_expression(source, model, feature),
         offset=source.element("model_input_offset", model.input_offset, "i"),
         gain=source.element("model_input_gain", model.input_gain, "i"),
     )
     if takes_raw_integers(model):
         source.add(
             "integer.quantize_int",
-            offset=source.element("model_int_offset", to_fixed(model.input_offset, 0), "i"),
+            feature=feature,
+            offset=source.element("model_int_offset", to_fixed(_whole_offsets(model), 0), "i"),
             gain=source.element("model_int_gain", to_fixed(model.input_gain, 0), "i"),
         )
 
@@ -177,7 +199,7 @@ def add_integer_stages(source: Source, model: _core.Model) -> int:
     bits = _add_decode(source, model)
     source.add("common.best")
     if model.inverse_temperature:
-        _add_softmax(source, model.inverse_temperature, bits)
+        _add_softmax(source, model, bits)
     if model.costs.size:
         cost_bits = fraction_bits(model.costs, NARROW_WIDTH)
         source.array("model_costs", to_fixed(model.costs, cost_bits))

@@ -10,7 +10,16 @@ from onnx import TensorProto, helper
 
 from ecoc import __version__, _core
 from ecoc.export._onnx_graph import Graph
-from ecoc.export._parts import EXP_LIMITS, Labels, Term, count_votes, terms_of, utf8
+from ecoc.export._parts import (
+    EXP_LIMITS,
+    Labels,
+    Term,
+    count_votes,
+    curve_pieces,
+    offset_parts,
+    terms_of,
+    utf8,
+)
 
 # Those of ONNX 1.8, from 2020.
 OPSET = 13
@@ -26,7 +35,7 @@ BAD_ROW = 10**9
 def _kernel_map(graph: Graph, x: str, model: _core.Model) -> str:
     assert model.kernel is not None
     offset, scale, landmarks = model.kernel
-    landmarks = landmarks.reshape(-1, model.n_features)
+    landmarks = landmarks.reshape(-1, model.n_kept_features)
     u = graph.scaled(graph.shifted(x, -offset), scale)
     squares = graph.reals(-np.square(landmarks).sum(axis=1))
     nearness = graph.op("Gemm", u, graph.reals(landmarks), squares, alpha=2.0, transB=1)
@@ -45,6 +54,10 @@ def _quantized_outputs(graph: Graph, x: str, model: _core.Model) -> str:
 
 
 def _outputs(graph: Graph, x: str, model: _core.Model) -> str:
+    if model.kept_features.size:
+        x = graph.op("Gather", x, graph.integers(model.kept_features), axis=1)
+    for offsets in offset_parts(model, graph.real):
+        x = graph.shifted(x, -offsets)
     if model.precision == "int8":
         return _quantized_outputs(graph, x, model)
     if model.kernel is not None:
@@ -122,6 +135,17 @@ def _look_up(graph: Graph, scores: str, plan: _core.Plan) -> str:
     return graph.op("Gather", graph.reals(plan.table), index)
 
 
+def _bent(graph: Graph, scores: str, model: _core.Model) -> str:
+    parts = []
+    for slope, start, least, most in curve_pieces(model):
+        part = graph.shifted(scores, -start)
+        for operator, bound in (("Max", least), ("Min", most)):
+            if np.isfinite(bound):
+                part = graph.op(operator, part, graph.reals(bound))
+        parts.append(graph.scaled(part, slope))
+    return graph.total(parts) if parts else scores
+
+
 def _probe(graph: Graph, *watched: str) -> str:
     """A column: 0 for rows that are finite in all of `watched`, and NaN for the others."""
     axes = graph.integers([1])
@@ -157,7 +181,7 @@ def onnx_model(model: _core.Model, labels: Labels) -> onnx.ModelProto:
     scores = _plan_scores(graph, outputs, model)
     # A product passes NaN and infinity on, but clipping, exp and sign can hide them.
     watched = [outputs, scores]
-    if model.precision == "int8" or model.kernel is not None:
+    if model.precision == "int8" or model.kernel is not None or model.kept_features.size:
         watched.append(x)
 
     if model.plan.table.size:
@@ -165,7 +189,8 @@ def onnx_model(model: _core.Model, labels: Labels) -> onnx.ModelProto:
     results = ["scores"]
     if model.inverse_temperature:
         # The best score is taken off first, so that scaling can't overflow.
-        gaps = graph.op("Sub", scores, graph.op("ReduceMax", scores, axes=[1]))
+        bent = _bent(graph, scores, model)
+        gaps = graph.op("Sub", bent, graph.op("ReduceMax", bent, axes=[1]))
         logits = graph.scaled(gaps, model.inverse_temperature)
         results.append(graph.op("Softmax", logits, axis=1, name="probabilities"))
     if model.costs.size:

@@ -38,6 +38,23 @@ def as_finite(values: ArrayLike, dtype: type[np.floating[Any]]) -> NDArray[Any]:
     return converted
 
 
+def offset_parts(model: _core.Model, real: type[np.floating[Any]]) -> list[NDArray[Any]]:
+    """The features' offsets as arrays of `real`, to subtract in turn so that no digit is lost."""
+    if not model.feature_offsets.any():
+        return []
+    leading = as_finite(model.feature_offsets, real)
+    rest = as_finite(model.feature_offsets - leading, real)
+    return [leading, rest] if rest.any() else [leading]
+
+
+def curve_pieces(model: _core.Model) -> list[tuple[float, float, float, float]]:
+    """The score curve as a sum of slope * clip(score - start, least, most), in that order."""
+    knots, slopes = model.knots.tolist(), model.slopes.tolist()
+    widths = [*np.diff(knots).tolist(), np.inf]
+    later = zip(slopes[1:], knots, [0.0] * len(knots), widths, strict=False)
+    return [(slopes[0], knots[0], -np.inf, 0.0), *later] if knots else []
+
+
 def utf8(text: str, what: str) -> bytes:
     try:
         return text.encode()

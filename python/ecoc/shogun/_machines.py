@@ -11,7 +11,8 @@ from numpy.typing import NDArray
 
 from ecoc import _core
 from ecoc._machine import Machine
-from ecoc._predictor import Predictor
+from ecoc._narrowing import narrowed
+from ecoc._predictor import Predictor, coef_of_every_feature
 from ecoc._rows import as_rows
 from ecoc._threads import thread_count
 from ecoc.shogun._data import FEATURES, LABELS, BinaryLabels, Features, MulticlassLabels
@@ -80,7 +81,8 @@ class MulticlassMachine(ShogunObject):
         seed = first_seed(self.get("seed"))
         encoder, decoder = strategy._parts(features, labels, seed)
         machine = Machine(encoder, decoder, seed=seed, n_jobs=self.get("n_jobs"))
-        self._adopt(self._train(machine, data, features).with_names(classes, []))
+        model = self._train(machine, data, features).with_names(classes, [])
+        self._adopt(_core.measure_narrowing(model, data, machine.n_threads))
         self._remember_training(features)
         return True
 
@@ -105,7 +107,7 @@ class MulticlassMachine(ShogunObject):
 
     def to_predictor(self, dtype: str = "float32", n_jobs: int | None = 1) -> Predictor:
         """The trained model, to save or export. It takes samples x features."""
-        return Predictor(self._require_trained()._model.compile(np.dtype(dtype).name), n_jobs)
+        return Predictor(narrowed(self._require_trained()._model, np.dtype(dtype).name), n_jobs)
 
     def _train(self, machine: Machine, data: _core.TrainingSet, features: Features) -> _core.Model:
         raise NotImplementedError
@@ -178,7 +180,7 @@ class LinearMulticlassMachine(MulticlassMachine):
 
     def get_machine(self, i: int) -> Submachine:
         model, column = self._require_trained()._model, self._column(i)
-        return Submachine(w=model.coef[column], bias=model.bias[column])
+        return Submachine(w=coef_of_every_feature(model, column), bias=model.bias[column])
 
     def has(self, name: str) -> bool:
         return name == "machines" or super().has(name)

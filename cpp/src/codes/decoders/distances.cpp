@@ -71,4 +71,27 @@ Plan linear_loss_plan(const Codebook& codebook) {
     return plan;
 }
 
+std::optional<Plan> own_margin_plan(const Codebook& codebook) {
+    const std::size_t K = codebook.n_classes();
+    if (K < 3 || codebook.n_columns() != K) return std::nullopt;
+    Term term;
+    std::vector<bool> is_taken(K);
+    for (std::size_t k = 0; k < K; ++k) {
+        term.class_starts.push_back(std::uint32_t(k));
+        for (std::size_t j = 0; j < K; ++j) {
+            const int side_of_most = codebook(0, j) + codebook(1, j) + codebook(2, j) > 0 ? 1 : -1;
+            if (codebook(k, j) == side_of_most) continue;
+            if (codebook(k, j) == 0 || is_taken[j] || term.columns.size() != k) return std::nullopt;
+            is_taken[j] = true;
+            term.columns.push_back(std::uint32_t(j));
+            term.coefficients.push_back(codebook(k, j));
+        }
+        if (term.columns.size() == k) return std::nullopt;
+    }
+    term.class_starts.push_back(std::uint32_t(K));
+    Plan plan = empty_plan(codebook);
+    plan.terms.push_back(std::move(term));
+    return plan;
+}
+
 }  // namespace ecoc::decoders

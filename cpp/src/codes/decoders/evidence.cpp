@@ -20,6 +20,7 @@ constexpr double largest_value = 1e90;
 
 void Evidence::validate(std::size_t n_classes, std::size_t n_columns) const {
     const std::size_t n_rows = classes.size();
+    if (own_width > 0) n_columns = own_width;
     require(n_rows > 0, "there are no labelled rows to learn from");
     if (margins.size() != n_rows * n_columns)
         refuse("expected " + std::to_string(n_columns) + " margins for each of " +
@@ -37,6 +38,28 @@ void Evidence::validate(std::size_t n_classes, std::size_t n_columns) const {
     }
     require(weights.empty() || *std::max_element(weights.begin(), weights.end()) > 0,
             "every row's weight is zero");
+}
+
+decoders::MarginReader::MarginReader(const Codebook& codebook, const Evidence& evidence)
+    : evidence_(evidence), width_(evidence.own_width ? evidence.own_width : codebook.n_columns()) {
+    if (evidence.own_width == 0) return;
+    own_columns_ = own_columns(codebook);
+    for (const auto& columns : own_columns_)
+        require(columns.size() <= width_, "the evidence is too narrow for the code's rows");
+}
+
+std::size_t decoders::MarginReader::place(std::size_t k, std::size_t j) const {
+    if (own_columns_.empty()) return j;
+    const auto& own = own_columns_[k];
+    return std::size_t(std::lower_bound(own.begin(), own.end(), j) - own.begin());
+}
+
+std::vector<std::vector<std::uint32_t>> decoders::own_columns(const Codebook& codebook) {
+    std::vector<std::vector<std::uint32_t>> columns(codebook.n_classes());
+    for (std::size_t k = 0; k < columns.size(); ++k)
+        for (std::size_t j = 0; j < codebook.n_columns(); ++j)
+            if (codebook(k, j) != 0) columns[k].push_back(std::uint32_t(j));
+    return columns;
 }
 
 std::vector<double> decoders::row_counts(const Evidence& evidence) {

@@ -18,6 +18,7 @@ using Eigen::MatrixXd;
 
 constexpr std::size_t max_classes = 2000;
 constexpr std::size_t max_entries = 20'000'000;
+constexpr std::size_t most_classes_factored_early = 200;  // which takes under half a second
 constexpr double least_reciprocal_condition = 1e-11;
 constexpr Index columns_per_task = 64;
 
@@ -42,6 +43,14 @@ bool is_invertible(const Eigen::PartialPivLU<MatrixXd>& lu) {
            lu.rcond() > least_reciprocal_condition;
 }
 
+Eigen::PartialPivLU<MatrixXd> factor_distances(const Codebook& codebook, const Control& control) {
+    Eigen::PartialPivLU<MatrixXd> lu(distances_between_rows(codebook.matrix(), control));
+    require(is_invertible(lu),
+            "the ihd decoder can't use this codebook: the matrix of distances between its rows is "
+            "singular. Use a longer code, or the hd decoder");
+    return lu;
+}
+
 // Rounds off the solver's noise. Coefficients that are equal in exact arithmetic then are equal
 // here, so a symmetric code stays compact and its ties stay ties.
 void keep_leading_bits(MatrixXd& values) {
@@ -51,18 +60,19 @@ void keep_leading_bits(MatrixXd& values) {
 
 }  // namespace
 
-Plan inverse_hamming_plan(const Codebook& codebook, const Control& control) {
+void check_inverse_hamming(const Codebook& codebook) {
     const std::size_t n_classes = codebook.n_classes(), n_columns = codebook.n_columns();
     if (n_classes > max_classes || n_classes * n_columns > max_entries)
         refuse("the ihd decoder inverts a classes x classes matrix, and takes at most " +
                std::to_string(max_classes) + " classes and " + std::to_string(max_entries) +
                " code entries, not " + std::to_string(n_classes) + " x " +
                std::to_string(n_columns) + "; use hd");
+    if (n_classes <= most_classes_factored_early) factor_distances(codebook, {});
+}
 
-    const Eigen::PartialPivLU<MatrixXd> lu(distances_between_rows(codebook.matrix(), control));
-    require(is_invertible(lu),
-            "the ihd decoder can't use this codebook: the matrix of distances between its rows is "
-            "singular. Use a longer code, or the hd decoder");
+Plan inverse_hamming_plan(const Codebook& codebook, const Control& control) {
+    const std::size_t n_classes = codebook.n_classes(), n_columns = codebook.n_columns();
+    const Eigen::PartialPivLU<MatrixXd> lu = factor_distances(codebook, control);
 
     // The last column holds the constant.
     const std::vector<double> hamming_constant = hamming_plan(codebook, false).constant;

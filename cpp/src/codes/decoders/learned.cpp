@@ -178,14 +178,17 @@ MatrixXf scaled_inputs(const Evidence& evidence, Index size, const VectorXd& sha
 
 }  // namespace
 
-Plan learned_plan(const Codebook& codebook, const Evidence& held_out, double c,
-                  std::optional<std::size_t> max_iterations, const Control& control) {
+void check_learned(const Codebook& codebook) {
     const std::size_t n_classes = codebook.n_classes(), n_columns = codebook.n_columns();
     if (n_classes * n_columns > max_coefficients)
         refuse("the learned decoder fits at most " + std::to_string(max_coefficients) +
                " coefficients, not " + std::to_string(n_classes) + " classes x " +
                std::to_string(n_columns) + " columns; use a shorter code, or probabilistic");
+}
 
+Plan learned_plan(const Codebook& codebook, const Evidence& held_out, double c,
+                  std::optional<std::size_t> max_iterations, const Control& control) {
+    const std::size_t n_classes = codebook.n_classes(), n_columns = codebook.n_columns();
     const std::vector<double> counts = row_counts(held_out);
     const double total_weight = std::accumulate(counts.begin(), counts.end(), 0.0);
     const VectorXd shares = VectorXd::Map(counts.data(), Index(counts.size())) / total_weight;

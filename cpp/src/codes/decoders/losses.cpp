@@ -57,13 +57,16 @@ std::vector<double> correct_weights(const Codebook& codebook, const Evidence& tr
                                     const Control& control) {
     const std::size_t n_columns = codebook.n_columns();
     const std::vector<double> counts = row_counts(training);
+    const MarginReader margins(codebook, training);
+    const auto own = own_columns(codebook);
     std::vector<double> correct(codebook.n_classes() * n_columns);
     parallel_for(1, control, [&](std::size_t, Worker& worker) {
         for (std::size_t r = 0; r < counts.size(); ++r) {
             worker.checkpoint();
             const auto k = std::size_t(training.classes[r]);
-            for (std::size_t j = 0; j < n_columns; ++j) {
-                const int sign = training.margins[r * n_columns + j] >= 0 ? 1 : -1;
+            for (std::size_t p = 0; p < own[k].size(); ++p) {
+                const std::size_t j = own[k][p];
+                const int sign = margins.at(r, training.own_width ? p : j) >= 0 ? 1 : -1;
                 correct[k * n_columns + j] += sign == codebook(k, j) ? counts[r] : 0;
             }
         }

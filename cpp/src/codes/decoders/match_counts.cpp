@@ -11,7 +11,7 @@
 namespace ecoc::decoders {
 namespace {
 
-constexpr std::size_t max_table_entries = 50'000'000;
+constexpr std::size_t max_non_zeros = 50'000'000;
 
 // The density on [0, 1] proportional to v^a (1 - v)^b, for a > 0.
 class BetaDensity {
@@ -78,6 +78,15 @@ Plan laplacian_plan(const Codebook& codebook) {
     return plan;
 }
 
+void check_beta_density(const Codebook& codebook) {
+    const auto& entries = codebook.matrix().entries;
+    const auto n_zeros = std::size_t(std::count(entries.begin(), entries.end(), 0));
+    if (entries.size() - n_zeros > max_non_zeros)
+        refuse("the beta_density decoder takes a code of at most " + std::to_string(max_non_zeros) +
+               " non-zero entries, not " + std::to_string(entries.size() - n_zeros) +
+               "; use laplacian");
+}
+
 Plan beta_density_plan(const Codebook& codebook, const Control& control) {
     // Not std::lgamma, which writes to a global and so isn't safe in threads.
     std::vector<double> log_factorials(codebook.n_columns() + 2);
@@ -86,16 +95,11 @@ Plan beta_density_plan(const Codebook& codebook, const Control& control) {
 
     std::optional<Plan> plan;
     parallel_for(1, control, [&](std::size_t, Worker& worker) {
-        plan =
-            match_count_plan(codebook, max_table_entries, [&](std::size_t a, std::size_t support) {
-                worker.checkpoint();
-                return a == 0 ? 0
-                              : pessimistic_estimate(BetaDensity(a, support - a, log_factorials));
-            });
+        plan = match_count_plan(codebook, SIZE_MAX, [&](std::size_t a, std::size_t support) {
+            worker.checkpoint();
+            return a == 0 ? 0 : pessimistic_estimate(BetaDensity(a, support - a, log_factorials));
+        });
     });
-    if (!plan)
-        refuse("the beta_density decoder takes a code of at most " +
-               std::to_string(max_table_entries) + " non-zero entries; use laplacian");
     return std::move(*plan);
 }
 

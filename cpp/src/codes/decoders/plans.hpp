@@ -1,5 +1,6 @@
 // The built-in decoders, as functions to plans; docs/decoders.md defines each. Throughout, b is a
-// class's code row, f the margins and s their signs. Evidence has been validated.
+// class's code row, f the margins and s their signs. Evidence has been validated,
+// and the code has passed the decoder's check.
 #pragma once
 
 #include <cstddef>
@@ -15,8 +16,11 @@ Plan hamming_plan(const Codebook& codebook, bool break_ties);
 Plan euclidean_plan(const Codebook& codebook);
 Plan attenuated_euclidean_plan(const Codebook& codebook);
 Plan linear_loss_plan(const Codebook& codebook);
+/// Each class's own margin; nothing unless the code is one-vs-rest, in any order and orientation.
+std::optional<Plan> own_margin_plan(const Codebook& codebook);
 
 // inverse_hamming.cpp
+void check_inverse_hamming(const Codebook& codebook);
 Plan inverse_hamming_plan(const Codebook& codebook, const Control& control);
 
 // losses.cpp
@@ -37,12 +41,14 @@ Plan accuracy_weighted_plan(const Codebook& codebook, MarginLoss loss, const Evi
 
 // match_counts.cpp
 Plan laplacian_plan(const Codebook& codebook);
+void check_beta_density(const Codebook& codebook);
 Plan beta_density_plan(const Codebook& codebook, const Control& control);
 
 // probabilistic.cpp
 Plan probabilistic_plan(const Codebook& codebook, const Evidence& held_out, const Control& control);
 
 // learned.cpp
+void check_learned(const Codebook& codebook);
 Plan learned_plan(const Codebook& codebook, const Evidence& held_out, double c,
                   std::optional<std::size_t> max_iterations, const Control& control);
 

@@ -68,14 +68,17 @@ Sigmoid minimise(const std::vector<Sample>& samples, Sigmoid sigmoid, Worker& wo
 }
 
 Sigmoid fit_column(const Codebook& codebook, std::size_t j, const Evidence& held_out,
-                   const std::vector<double>& counts, Worker& worker) {
+                   const MarginReader& margins, const std::vector<double>& counts, Worker& worker) {
+    std::vector<std::size_t> places(codebook.n_classes());
+    for (std::size_t k = 0; k < places.size(); ++k)
+        if (codebook(k, j) != 0) places[k] = margins.place(k, j);
     std::vector<Sample> samples;
     double positives = 0, negatives = 0, largest = 0;
     for (std::size_t r = 0; r < counts.size(); ++r) {
-        const int side = codebook(std::size_t(held_out.classes[r]), j);
+        const auto k = std::size_t(held_out.classes[r]);
+        const int side = codebook(k, j);
         if (side == 0 || counts[r] == 0) continue;
-        samples.push_back(
-            {held_out.margins[r * codebook.n_columns() + j], double(side), counts[r]});
+        samples.push_back({margins.at(r, places[k]), double(side), counts[r]});
         (side > 0 ? positives : negatives) += counts[r];
         largest = std::max(largest, std::abs(samples.back().margin));
     }
@@ -97,9 +100,10 @@ Sigmoid fit_column(const Codebook& codebook, std::size_t j, const Evidence& held
 Plan probabilistic_plan(const Codebook& codebook, const Evidence& held_out,
                         const Control& control) {
     const std::vector<double> counts = row_counts(held_out);
+    const MarginReader margins(codebook, held_out);
     std::vector<Sigmoid> sigmoids(codebook.n_columns());
     parallel_for(sigmoids.size(), control, [&](std::size_t j, Worker& worker) {
-        sigmoids[j] = fit_column(codebook, j, held_out, counts, worker);
+        sigmoids[j] = fit_column(codebook, j, held_out, margins, counts, worker);
     });
 
     // log P(side | f) = -softplus(-side (slope f + offset)). Every column has both sides.

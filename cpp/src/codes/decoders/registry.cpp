@@ -14,35 +14,50 @@ using namespace decoders;
 // Decoders that learn nothing are given empty evidence.
 using Planner = std::function<Plan(const Codebook&, const Evidence&, const Control&)>;
 
+struct Recipe {
+    Planner planner;
+    EvidenceKind kind = EvidenceKind::none;
+    void (*check)(const Codebook&) = nullptr;
+    bool follows_margins = false;
+    bool reads_only_own_columns = false;
+};
+
 class BuiltInDecoder final : public Decoder {
 public:
-    BuiltInDecoder(std::string name, EvidenceKind kind, Planner planner)
-        : name_(std::move(name)), kind_(kind), planner_(std::move(planner)) {}
+    BuiltInDecoder(std::string name, Recipe recipe)
+        : name_(std::move(name)), recipe_(std::move(recipe)) {}
 
     std::string name() const override { return name_; }
-    EvidenceKind evidence_kind() const override { return kind_; }
+    EvidenceKind evidence_kind() const override { return recipe_.kind; }
+    bool reads_only_own_columns() const override { return recipe_.reads_only_own_columns; }
+    bool follows_margins() const override { return recipe_.follows_margins; }
+    void check(const Codebook& codebook) const override {
+        if (recipe_.check) recipe_.check(codebook);
+    }
 
     Plan plan(const Codebook& codebook, const Evidence* evidence,
               const Control& control) const override {
-        if (kind_ == EvidenceKind::none) return planner_(codebook, {}, control);
+        check(codebook);
+        if (recipe_.kind == EvidenceKind::none) return recipe_.planner(codebook, {}, control);
         if (!evidence) refuse("the " + name_ + " decoder needs margins and classes to learn from");
+        if (evidence->own_width > 0 && !reads_only_own_columns())
+            refuse("the " + name_ + " decoder needs the margins of every column");
         evidence->validate(codebook.n_classes(), codebook.n_columns());
-        return planner_(codebook, *evidence, control);
+        return recipe_.planner(codebook, *evidence, control);
     }
 
 private:
     std::string name_;
-    EvidenceKind kind_;
-    Planner planner_;
+    Recipe recipe_;
 };
 
-std::pair<std::string, DecoderFactory> entry(const std::string& name, EvidenceKind kind,
-                                             Planner (*configure)(OptionReader&)) {
+std::pair<std::string, DecoderFactory> entry(const std::string& name,
+                                             Recipe (*configure)(OptionReader&)) {
     return {name, [=](const Options& options) {
                 OptionReader reader("the " + name + " decoder", options);
-                Planner planner = configure(reader);
+                Recipe recipe = configure(reader);
                 reader.finish();
-                return std::make_shared<BuiltInDecoder>(name, kind, std::move(planner));
+                return std::make_shared<BuiltInDecoder>(name, std::move(recipe));
             }};
 }
 
@@ -52,67 +67,85 @@ MarginLoss read_loss(OptionReader& options) {
                                       "logit", "binodeviance", "quadratic"}));
 }
 
-template <Plan (*make)(const Codebook&)>
-Planner without_options(OptionReader&) {
-    return [](const Codebook& codebook, const Evidence&, const Control&) { return make(codebook); };
+template <Plan (*make)(const Codebook&), bool follows_margins>
+Recipe without_options(OptionReader&) {
+    Recipe recipe{
+        [](const Codebook& codebook, const Evidence&, const Control&) { return make(codebook); }};
+    recipe.follows_margins = follows_margins;
+    return recipe;
 }
 
-template <Plan (*make)(const Codebook&, const Control&)>
-Planner interruptible(OptionReader&) {
-    return [](const Codebook& codebook, const Evidence&, const Control& control) {
+template <Plan (*make)(const Codebook&, const Control&), void (*check)(const Codebook&)>
+Recipe limited(OptionReader&) {
+    const auto planner = [](const Codebook& codebook, const Evidence&, const Control& control) {
         return make(codebook, control);
     };
+    return {planner, EvidenceKind::none, check};
 }
 
 template <Plan (*make)(const Codebook&, MarginLoss)>
-Planner with_loss(OptionReader& options) {
-    return [loss = read_loss(options)](const Codebook& codebook, const Evidence&, const Control&) {
-        return make(codebook, loss);
-    };
-}
-
-Planner hamming(OptionReader& options) {
-    const bool break_ties = options.flag("break_ties", false);
-    return [=](const Codebook& codebook, const Evidence&, const Control&) {
-        return hamming_plan(codebook, break_ties);
-    };
-}
-
-Planner accuracy_weighted(OptionReader& options) {
+Recipe with_loss(OptionReader& options) {
     const MarginLoss loss = read_loss(options);
-    return [=](const Codebook& codebook, const Evidence& training, const Control& control) {
+    Recipe recipe{[=](const Codebook& codebook, const Evidence&, const Control&) {
+        return make(codebook, loss);
+    }};
+    recipe.follows_margins = loss == MarginLoss::linear || loss == MarginLoss::quadratic;
+    return recipe;
+}
+
+Recipe hamming(OptionReader& options) {
+    const bool break_ties = options.flag("break_ties", false);
+    return {[=](const Codebook& codebook, const Evidence&, const Control&) {
+        return hamming_plan(codebook, break_ties);
+    }};
+}
+
+Recipe from_own_columns(Planner planner, EvidenceKind kind) {
+    Recipe recipe{std::move(planner), kind};
+    recipe.reads_only_own_columns = true;
+    return recipe;
+}
+
+Recipe accuracy_weighted(OptionReader& options) {
+    const MarginLoss loss = read_loss(options);
+    const auto planner = [=](const Codebook& codebook, const Evidence& training,
+                             const Control& control) {
         return accuracy_weighted_plan(codebook, loss, training, control);
     };
+    return from_own_columns(planner, EvidenceKind::training);
 }
 
-Planner probabilistic(OptionReader&) { return probabilistic_plan; }
+Recipe probabilistic(OptionReader&) {
+    return from_own_columns(probabilistic_plan, EvidenceKind::held_out);
+}
 
-Planner learned(OptionReader& options) {
+Recipe learned(OptionReader& options) {
     const double c = options.real("C", 0.3, 1e-9, 1e9);
     std::optional<std::size_t> max_iterations;
     if (const auto given = options.optional_integer("max_iter", 1, 1'000'000))
         max_iterations = std::size_t(*given);
-    return [=](const Codebook& codebook, const Evidence& held_out, const Control& control) {
+    const auto planner = [=](const Codebook& codebook, const Evidence& held_out,
+                             const Control& control) {
         return learned_plan(codebook, held_out, c, max_iterations, control);
     };
+    return {planner, EvidenceKind::held_out, check_learned};
 }
 
 Registry<Decoder>& registry() {
-    constexpr EvidenceKind none = EvidenceKind::none;
     static Registry<Decoder> instance(
         "decoder", {
-                       entry("hd", none, hamming),
-                       entry("ihd", none, interruptible<inverse_hamming_plan>),
-                       entry("ed", none, without_options<euclidean_plan>),
-                       entry("aed", none, without_options<attenuated_euclidean_plan>),
-                       entry("llb", none, without_options<linear_loss_plan>),
-                       entry("loss_based", none, with_loss<loss_based_plan>),
-                       entry("loss_weighted", none, with_loss<loss_weighted_plan>),
-                       entry("accuracy_weighted", EvidenceKind::training, accuracy_weighted),
-                       entry("laplacian", none, without_options<laplacian_plan>),
-                       entry("beta_density", none, interruptible<beta_density_plan>),
-                       entry("probabilistic", EvidenceKind::held_out, probabilistic),
-                       entry("learned", EvidenceKind::held_out, learned),
+                       entry("hd", hamming),
+                       entry("ihd", limited<inverse_hamming_plan, check_inverse_hamming>),
+                       entry("ed", without_options<euclidean_plan, true>),
+                       entry("aed", without_options<attenuated_euclidean_plan, true>),
+                       entry("llb", without_options<linear_loss_plan, true>),
+                       entry("loss_based", with_loss<loss_based_plan>),
+                       entry("loss_weighted", with_loss<loss_weighted_plan>),
+                       entry("accuracy_weighted", accuracy_weighted),
+                       entry("laplacian", without_options<laplacian_plan, false>),
+                       entry("beta_density", limited<beta_density_plan, check_beta_density>),
+                       entry("probabilistic", probabilistic),
+                       entry("learned", learned),
                    });
     return instance;
 }

@@ -2,6 +2,7 @@
 #include "runtime/engine/engine.hpp"
 
 #include "runtime/engine/decode_stage.hpp"
+#include "runtime/engine/input_stage.hpp"
 #include "runtime/engine/output_stage.hpp"
 #include "runtime/engine/report_stage.hpp"
 #include "runtime/engine/tournament.hpp"
@@ -110,6 +111,7 @@ private:
 }  // namespace
 
 std::shared_ptr<const Engine> Engine::create(Model model) {
+    if (!model.input.is_identity()) return with_input_stage(std::move(model));
     if (model.weights.precision == Precision::float64)
         return std::make_shared<TypedEngine<double>>(std::move(model));
     return std::make_shared<TypedEngine<float>>(std::move(model));

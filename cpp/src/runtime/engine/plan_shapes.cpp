@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <numeric>
 
 namespace ecoc::detail {
 namespace {
@@ -22,6 +23,15 @@ double reach(const Term& term) {
 }
 
 }  // namespace
+
+Plan identity_plan(std::size_t n_classes) {
+    Term term;
+    term.class_starts.resize(n_classes + 1);
+    std::iota(term.class_starts.begin(), term.class_starts.end(), 0u);
+    term.columns.assign(term.class_starts.begin(), term.class_starts.end() - 1);
+    term.coefficients.assign(n_classes, 1);
+    return {n_classes, std::vector<double>(n_classes), {std::move(term)}, {}, {}};
+}
 
 bool is_identity(const Plan& plan) {
     if (plan.terms.size() != 1 || plan.n_columns != plan.n_classes() || !plan.table.empty())

@@ -5,6 +5,8 @@
 
 namespace ecoc::detail {
 
+Plan identity_plan(std::size_t n_classes);
+
 /// Whether the scores are the margins themselves.
 bool is_identity(const Plan& plan);
 

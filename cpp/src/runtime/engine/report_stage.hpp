@@ -25,6 +25,8 @@ public:
     ReportStage(const Model& model, ScratchLayout& layout)
         : n_classes_(model.n_classes()),
           inverse_temperature_(T(model.inverse_temperature)),
+          knots_(model.curve.knots.begin(), model.curve.knots.end()),
+          slopes_(model.curve.slopes.begin(), model.curve.slopes.end()),
           scores_(layout.reserve<T>(padded(n_classes_))),
           probabilities_(layout.reserve<T>(padded(n_classes_))),
           order_(layout.reserve<std::int32_t>(n_classes_)) {
@@ -60,10 +62,27 @@ public:
     }
 
 private:
+    // Every piece adds its share in the same order, so rounding can't make the curve fall.
+    void bend(const T* scores, T* bent) const {
+        for (std::size_t k = 0; k < n_classes_; ++k)
+            bent[k] = slopes_[0] * std::min(scores[k] - knots_[0], T(0));
+        for (std::size_t m = 0; m < knots_.size(); ++m) {
+            const T start = knots_[m], slope = slopes_[m + 1];
+            const T width = m + 1 < knots_.size() ? knots_[m + 1] - start : T(HUGE_VAL);
+            for (std::size_t k = 0; k < n_classes_; ++k)
+                bent[k] += slope * std::min(std::max(scores[k] - start, T(0)), width);
+        }
+    }
+
     void softmax(const T* scores, std::size_t best, T* probabilities) const {
         const std::size_t K = n_classes_;
+        if (!knots_.empty()) {
+            bend(scores, probabilities);
+            scores = probabilities;
+        }
+        const T highest = scores[best];
         for (std::size_t k = 0; k < K; ++k)
-            probabilities[k] = (scores[k] - scores[best]) * inverse_temperature_;
+            probabilities[k] = (scores[k] - highest) * inverse_temperature_;
         std::fill(probabilities + K, probabilities + padded(K), T(0));
         kernels_.map_row({Map::exp, nullptr, nullptr, K}, probabilities, probabilities);
         const T share = T(1 / std::accumulate(probabilities, probabilities + K, 0.0));
@@ -86,6 +105,7 @@ private:
     const simd::Kernels<T>& kernels_ = simd::kernels_for<T>();
     std::size_t n_classes_;
     T inverse_temperature_;
+    std::vector<T> knots_, slopes_;
     std::vector<T> gains_, zeros_;  // minus the costs, K x K
     Buffer<T> scores_, probabilities_;
     Buffer<std::int32_t> order_;

@@ -79,6 +79,13 @@ bool get_section(std::uint32_t name, Reader& in, Model& model) {
             get_all(in, model.plan.constant, model.plan.table_starts, model.plan.table);
             return true;
         case tag("PROB"): get_all(in, model.inverse_temperature, model.costs); return true;
+        case tag("CURV"): get_all(in, model.curve.knots, model.curve.slopes); return true;
+        case tag("INPT"): get_all(in, model.input.features, model.input.offsets); return true;
+        case tag("LOSS"):
+            for (NarrowingLoss* loss : {&model.narrowing.float32, &model.narrowing.int8})
+                get_all(in, loss->n_rows, loss->n_changed, loss->n_lost, loss->feature);
+            in.get(model.narrowing.fine_features);
+            return true;
         case tag("LABL"): model.labels = get_labels(in); return true;
         case tag("FEAT"): in.get(model.feature_names); return true;
         case tag("CODE"): get_codebook(in, model.codebook); return true;

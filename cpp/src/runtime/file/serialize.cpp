@@ -40,6 +40,18 @@ void put_weights(SectionWriter& out, const Weights& weights) {
     out.end();
 }
 
+void put_narrowing(SectionWriter& out, const Narrowing& narrowing) {
+    if (narrowing.float32.n_rows + narrowing.int8.n_rows == 0 && narrowing.fine_features.empty())
+        return;
+    out.begin(tag("LOSS"), 0);
+    for (const NarrowingLoss& loss : {narrowing.float32, narrowing.int8})
+        for (const auto field :
+             {loss.n_rows, loss.n_changed, std::uint32_t(loss.n_lost), loss.feature})
+            out.put(field);
+    out.put(narrowing.fine_features);
+    out.end();
+}
+
 void put_labels(SectionWriter& out, const ClassLabels& labels) {
     const auto put_as = [&](const auto& values) {
         if (!values.empty())
@@ -71,6 +83,8 @@ std::string serialize(const Model& model) {
     if (weights.precision == Precision::int8)
         out.section(tag("QUAN"), required_flag, weights.input_offset, weights.input_gain,
                     weights.output_scale);
+    if (!model.input.is_identity())
+        out.section(tag("INPT"), required_flag, model.input.features, model.input.offsets);
     if (const auto& rbf = model.kernel)
         out.section(tag("RBFM"), required_flag, rbf->offset, rbf->scale, rbf->landmarks);
     out.section(tag("PLAN"), required_flag, plan.constant, plan.table_starts, plan.table);
@@ -79,6 +93,8 @@ std::string serialize(const Model& model) {
                     term.shared, term.class_starts, term.columns, term.coefficients);
     if (model.inverse_temperature > 0)
         out.section(tag("PROB"), required_flag, model.inverse_temperature, model.costs);
+    if (!model.curve.knots.empty())
+        out.section(tag("CURV"), required_flag, model.curve.knots, model.curve.slopes);
     put_labels(out, model.labels);
     if (!model.feature_names.empty()) out.section(tag("FEAT"), 0, model.feature_names);
     if (!model.codebook.entries.empty())
@@ -90,6 +106,7 @@ std::string serialize(const Model& model) {
     if (const auto& summary = model.feature_summary)
         out.section(tag("RANG"), 0, summary->minimum, summary->maximum, summary->mean,
                     std::uint8_t(summary->whole_numbers));
+    put_narrowing(out, model.narrowing);
 
     // The weights come last, so that the buffer grows to its full size once.
     const std::uint64_t most_bytes =

@@ -1,0 +1,10 @@
+#pragma once
+
+#include "ecoc/feature_space.hpp"
+
+namespace ecoc {
+
+/// Sparse rows with only the `kept` features, which rise, renumbered from 0.
+TrainingSet with_only(const TrainingSet& data, const std::vector<std::uint32_t>& kept);
+
+}  // namespace ecoc

@@ -1,0 +1,164 @@
+#include "runtime/engine/input_stage.hpp"
+
+#include <cmath>
+
+namespace ecoc::detail {
+namespace {
+
+// Wider rows gain nothing from going a tile at a time.
+constexpr std::size_t most_tiled_inputs = 16384;
+constexpr std::size_t unread = SIZE_MAX;
+
+Model after_input_stage(const Model& model) {
+    Model rest;
+    rest.n_features = model.n_kept_features();
+    rest.kernel = model.kernel;
+    rest.weights = model.weights;
+    rest.plan = model.plan;
+    rest.inverse_temperature = model.inverse_temperature;
+    rest.curve = model.curve;
+    rest.costs = model.costs;
+    return rest;
+}
+
+class StagedEngine final : public Engine {
+public:
+    explicit StagedEngine(Model model)
+        : Engine(std::move(model)),
+          rest_(Engine::create(after_input_stage(model_))),
+          n_inputs_(model_.n_kept_features()),
+          tile_rows_(n_inputs_ <= most_tiled_inputs ? simd::max_tile_rows : 1) {
+        layout_.reserve<unsigned char>(rest_->scratch_bytes());
+        values_ = layout_.reserve<double>(n_inputs_ * tile_rows_);
+        indices_ = layout_.reserve<std::uint32_t>(n_inputs_);
+        for (std::size_t i = 0; i < offsets_.size(); ++i)
+            if (offsets_[i] != 0) shifted_.push_back(std::uint32_t(i));
+
+        while (model_.n_features >> bucket_bits_ > n_inputs_) ++bucket_bits_;
+        for (std::size_t i = 0; i < features_.size(); ++i)
+            while (bucket_starts_.size() <= features_[i] >> bucket_bits_)
+                bucket_starts_.push_back(std::uint32_t(i));
+        bucket_starts_.push_back(std::uint32_t(features_.size()));
+    }
+
+    void run(const Rows& rows, std::size_t begin, std::size_t end, const Results& results,
+             std::size_t origin, Scratch scratch) const override {
+        double* values = values_.in(scratch);
+        for (std::size_t first = begin; first < end;) {
+            Rows inputs = Rows::dense(values, std::min(tile_rows_, end - first), n_inputs_);
+            std::int32_t starts[2] = {};
+            if (rows.is_sparse()) {
+                rows.check_sparse_row(first);
+                inputs.n_rows = 1;
+            }
+            if (stays_sparse(rows, first)) {
+                starts[1] = read_sparse(rows, first, values, indices_.in(scratch));
+                inputs = Rows::csr(values, starts, indices_.in(scratch), 1, n_inputs_);
+            } else {
+                for (std::size_t r = 0; r < inputs.n_rows; ++r)
+                    read_dense(rows, first + r, values + r * n_inputs_);
+            }
+            try {  // the subtraction may wrap round, and the next one wraps back
+                rest_->run(inputs, 0, inputs.n_rows, results, origin - first, scratch);
+            } catch (const NonFiniteRow& error) {
+                throw NonFiniteRow(first + error.row());
+            }
+            first += inputs.n_rows;
+        }
+    }
+
+    std::int32_t predict_one(const float* row, Scratch scratch) const override {
+        return winner(Rows::dense(row, 1, model_.n_features), scratch);
+    }
+    std::int32_t predict_one(const double* row, Scratch scratch) const override {
+        return winner(Rows::dense(row, 1, model_.n_features), scratch);
+    }
+
+private:
+    std::int32_t winner(const Rows& row, Scratch scratch) const {
+        std::int32_t best = 0;
+        Results results;
+        results.classes = &best;
+        run(row, 0, 1, results, 0, scratch);
+        return best;
+    }
+
+    // A value that isn't finite goes to the first input, so that its row is still refused.
+    std::size_t input_of(std::size_t feature, double value) const {
+        if (features_.empty()) return feature;
+        if (!std::isfinite(value)) return 0;
+        const std::size_t bucket = feature >> bucket_bits_;
+        if (value == 0 || bucket + 1 >= bucket_starts_.size()) return unread;
+        const std::uint32_t *all = features_.data(), *end = all + bucket_starts_[bucket + 1];
+        const std::uint32_t* found = std::lower_bound(all + bucket_starts_[bucket], end, feature);
+        return found != end && *found == feature ? std::size_t(found - all) : unread;
+    }
+
+    // By position, so that the loop over a row's entries is compiled once for all types.
+    static double value_at(const Rows& rows, std::ptrdiff_t position) {
+        return rows.visit([=](const auto* values) { return double(values[position]); });
+    }
+
+    bool stays_sparse(const Rows& rows, std::size_t row) const {
+        return rows.is_sparse() &&
+               rows.row_start(row + 1) - rows.row_start(row) + shifted_.size() <= n_inputs_;
+    }
+
+    std::int32_t read_sparse(const Rows& rows, std::size_t row, double* values,
+                             std::uint32_t* indices) const {
+        std::size_t n = 0;
+        for (const std::uint32_t input : shifted_) {
+            indices[n] = input;
+            values[n++] = -offsets_[input];
+        }
+        for (std::size_t p = rows.row_start(row), end = rows.row_start(row + 1); p < end; ++p) {
+            const double value = value_at(rows, std::ptrdiff_t(p));
+            const std::size_t input = input_of(rows.feature_at(p), value);
+            if (input == unread) continue;
+            if (!offsets_.empty() && offsets_[input] != 0) {
+                values[std::lower_bound(indices, indices + shifted_.size(), input) - indices] +=
+                    value;
+            } else {
+                indices[n] = std::uint32_t(input);
+                values[n++] = value;
+            }
+        }
+        return std::int32_t(n);
+    }
+
+    void read_dense(const Rows& rows, std::size_t row, double* values) const {
+        if (features_.empty()) {
+            rows.read_row(row, values);
+        } else {
+            std::fill_n(values, n_inputs_, 0.0);
+            const bool sparse = rows.is_sparse();
+            const std::size_t end = sparse ? rows.row_start(row + 1) : rows.n_features;
+            for (std::size_t p = sparse ? rows.row_start(row) : 0; p < end; ++p) {
+                const auto at = std::ptrdiff_t(p), start = std::ptrdiff_t(row) * rows.row_stride;
+                const double value = value_at(rows, sparse ? at : start + at * rows.feature_stride);
+                const std::size_t input = input_of(sparse ? rows.feature_at(p) : p, value);
+                if (input != unread) values[input] += value;
+            }
+        }
+        for (const std::uint32_t input : shifted_) values[input] -= offsets_[input];
+    }
+
+    const std::vector<std::uint32_t>& features_ = model_.input.features;
+    const std::vector<double>& offsets_ = model_.input.offsets;
+    std::shared_ptr<const Engine> rest_;
+    std::size_t n_inputs_, tile_rows_;
+    std::vector<std::uint32_t> shifted_;  // the inputs that have an offset
+    // Features with the same high bits share a bucket, so that finding one takes a step or two.
+    unsigned bucket_bits_ = 0;
+    std::vector<std::uint32_t> bucket_starts_;
+    Buffer<double> values_;
+    Buffer<std::uint32_t> indices_;
+};
+
+}  // namespace
+
+std::shared_ptr<const Engine> with_input_stage(Model model) {
+    return std::make_shared<StagedEngine>(std::move(model));
+}
+
+}  // namespace ecoc::detail
