@@ -29,18 +29,23 @@ function(ecoc_configure target)
   target_compile_features(${target} PUBLIC cxx_std_17)
   target_include_directories(${target}
     PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/cpp/include>
-           $<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}>
     PRIVATE ${PROJECT_SOURCE_DIR}/cpp/src)
   target_compile_definitions(${target} PRIVATE ECOC_HAS_${ECOC_INSTRUCTION_SET})
+  # These follow a host project's flags, and so undo any that drop NaN, exceptions or RTTI.
   # Without contraction, a formula rounds the same way wherever it is compiled.
   if(MSVC)
     target_compile_options(${target} PRIVATE
-      /W3 /utf-8 /fp:precise /bigobj $<$<BOOL:${ECOC_WARNINGS_AS_ERRORS}>:/WX>)
+      /W3 /utf-8 /fp:precise /EHsc /GR /bigobj $<$<BOOL:${ECOC_WARNINGS_AS_ERRORS}>:/WX>)
     target_compile_definitions(${target} PRIVATE NOMINMAX _CRT_SECURE_NO_WARNINGS)
   else()
     target_compile_options(${target} PRIVATE
-      -Wall -Wextra -Wshadow -ffp-contract=off -ffunction-sections -fdata-sections
+      "SHELL:-fno-fast-math -ffp-contract=off -fexceptions -frtti"
+      -Wall -Wextra -Wshadow -ffunction-sections -fdata-sections
       $<$<BOOL:${ECOC_WARNINGS_AS_ERRORS}>:-Werror>)
+    # Linked with fast math, a shared library makes every process that loads it flush subnormal
+    # numbers to zero. Only a later -O cancels -Ofast.
+    target_link_options(${target} PRIVATE
+      "SHELL:-fno-fast-math -fno-unsafe-math-optimizations -O3")
   endif()
 endfunction()
 

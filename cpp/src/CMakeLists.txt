@@ -6,6 +6,7 @@ file(GLOB top_floor CONFIGURE_DEPENDS *.cpp)
 file(GLOB_RECURSE lower_floors CONFIGURE_DEPENDS codes/*.cpp learners/*.cpp)
 
 add_library(ecoc_core STATIC)
+add_library(ecoc::core ALIAS ecoc_core)
 ecoc_configure(ecoc_core)
 ecoc_add_sources(ecoc_core ${top_floor} ${lower_floors})
 target_compile_definitions(ecoc_core PRIVATE EIGEN_MPL2_ONLY EIGEN_DONT_PARALLELIZE)

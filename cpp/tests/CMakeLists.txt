@@ -30,6 +30,12 @@ if(ECOC_BUILD_CORE AND NOT ECOC_BUILD_PYTHON AND NOT ECOC_SANITIZE AND NOT CMAKE
     -P ${CMAKE_CURRENT_SOURCE_DIR}/installed_tree.cmake)
 endif()
 
+if(NOT MSVC AND NOT ECOC_SANITIZE AND NOT CMAKE_CROSSCOMPILING)
+  add_test(NAME host_project COMMAND ${CMAKE_COMMAND}
+    -DBUILD=${PROJECT_BINARY_DIR} -DGENERATOR=${CMAKE_GENERATOR} -DCXX=${CMAKE_CXX_COMPILER}
+    -P ${CMAKE_CURRENT_SOURCE_DIR}/host_project.cmake)
+endif()
+
 if(ECOC_SANITIZE MATCHES "fuzzer")
   add_executable(fuzz_load_model fuzz/load_model.cpp)
   ecoc_configure(fuzz_load_model)

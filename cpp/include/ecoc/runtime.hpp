@@ -1,7 +1,10 @@
 // ecoc.h for C++: ownership, and exceptions for statuses. It needs only the runtime library.
+// Built without exceptions, a failure prints its cause and aborts; ecoc.h returns it as a status.
 #pragma once
 
 #include <algorithm>
+#include <cstdio>
+#include <cstdlib>
 #include <memory>
 #include <stdexcept>
 #include <string>
@@ -10,6 +13,19 @@
 #include "ecoc/ecoc.h"
 
 namespace ecoc::runtime {
+namespace detail {
+
+template <class Exception>
+[[noreturn]] void fail(const Exception& exception) {
+#if defined(__cpp_exceptions) || defined(_CPPUNWIND)
+    throw exception;
+#else
+    std::fprintf(stderr, "ecoc: %s\n", exception.what());
+    std::abort();
+#endif
+}
+
+}  // namespace detail
 
 class Error : public std::runtime_error {
 public:
@@ -17,7 +33,7 @@ public:
     ecoc_status status() const { return status_; }
 
     static void check(ecoc_status status) {
-        if (status != ECOC_OK) throw Error(status);
+        if (status != ECOC_OK) detail::fail(Error(status));
     }
 
 private:
@@ -45,7 +61,7 @@ public:
     std::string label(std::int32_t class_index) const {
         std::size_t length;
         const char* text = ecoc_label_text(get(), class_index, &length);
-        if (!text) throw std::out_of_range("the model has no such class");
+        if (!text) detail::fail(std::out_of_range("the model has no such class"));
         return {text, length};
     }
 

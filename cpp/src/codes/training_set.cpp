@@ -50,7 +50,7 @@ Survey survey(const Rows& rows) {
         const auto count = [&](std::size_t, double value) {
             so_far.n_nonzeros += value != 0;
             so_far.largest_magnitude = std::max(so_far.largest_magnitude, std::abs(value));
-            finite &= std::isfinite(value);
+            finite &= is_finite(value);
         };
         if (rows.is_sparse()) {
             rows.check_sparse_row(row);
@@ -141,7 +141,7 @@ TrainingSet::TrainingSet(const Rows& features, std::vector<std::int32_t> classes
         if (std::size_t(classes_[row]) >= n_classes)
             refuse("the class of training row " + std::to_string(row) + " is outside 0.." +
                    std::to_string(n_classes - 1));
-        if (!std::isfinite(weight(row)) || weight(row) < 0)
+        if (!is_finite(weight(row)) || weight(row) < 0)
             refuse("the weight of training row " + std::to_string(row) +
                    " is negative, NaN or infinite");
     }

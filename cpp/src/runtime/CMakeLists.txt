@@ -2,6 +2,7 @@ file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cpp)
 list(FILTER sources EXCLUDE REGEX "c_api[.]cpp$")
 
 add_library(ecoc_runtime_static STATIC c_api.cpp)
+add_library(ecoc::runtime_static ALIAS ecoc_runtime_static)
 ecoc_configure(ecoc_runtime_static)
 ecoc_add_sources(ecoc_runtime_static ${sources})
 if(NOT MSVC)
@@ -25,6 +26,7 @@ endforeach()
 
 # The shared library is the C API alone, with what it needs of the static one.
 add_library(ecoc_runtime SHARED c_api.cpp)
+add_library(ecoc::runtime ALIAS ecoc_runtime)
 ecoc_configure(ecoc_runtime)
 target_link_libraries(ecoc_runtime PRIVATE ecoc_runtime_static)
 set_target_properties(ecoc_runtime PROPERTIES OUTPUT_NAME ecoc DEFINE_SYMBOL ECOC_EXPORTS)

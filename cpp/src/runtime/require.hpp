@@ -6,6 +6,11 @@
 #include <string>
 #include <vector>
 
+#if __FINITE_MATH_ONLY__ || defined(__FAST_MATH__) || defined(__ASSOCIATIVE_MATH__) || \
+    defined(_M_FP_FAST)
+#error "fast math removes ecoc's checks for NaN: add -fno-fast-math (or /fp:precise) for its files"
+#endif
+
 namespace ecoc {
 
 [[noreturn]] void refuse(const std::string& reason);
@@ -14,9 +19,15 @@ inline void require(bool condition, const char* reason) {
     if (!condition) refuse(reason);
 }
 
+/// Where std::isfinite isn't inlined, the linker may pick a host's copy, built with fast math.
+template <class T>
+bool is_finite(T value) {
+    return value - value == 0;
+}
+
 template <class T>
 bool all_finite(const std::vector<T>& values) {
-    return std::all_of(values.begin(), values.end(), [](T value) { return std::isfinite(value); });
+    return std::all_of(values.begin(), values.end(), [](T value) { return is_finite(value); });
 }
 
 }  // namespace ecoc

@@ -5,6 +5,7 @@
 #include "ecoc/plan.hpp"
 #include "runtime/engine/compiled_term.hpp"
 #include "runtime/engine/scratch.hpp"
+#include "runtime/require.hpp"
 
 namespace ecoc::detail {
 
@@ -70,7 +71,7 @@ private:
             const double* table = plan_.table.data() + plan_.table_starts[k];
             const double last = plan_.table_starts[k + 1] - plan_.table_starts[k] - 1;
             for (T *score = scores + k * width, *end = score + width; score < end; ++score)
-                if (std::isfinite(*score))
+                if (is_finite(*score))
                     *score = T(table[std::uint32_t(std::clamp(double(*score), 0.0, last) + 0.5)]);
         }
     }

@@ -2,6 +2,8 @@
 
 #include <cmath>
 
+#include "runtime/require.hpp"
+
 namespace ecoc::detail {
 
 Int8Stage::Int8Stage(const Weights& weights, ScratchLayout& layout)
@@ -59,7 +61,7 @@ bool Int8Stage::sparse_row(const Rows& rows, std::size_t row, Scratch scratch, f
     rows.for_each_entry(row, [values](std::size_t i, double value) { values[i] += float(value); });
     for (std::size_t p = begin; p < end; ++p) {
         const std::size_t i = rows.feature_at(p);
-        if (!std::isfinite(values[i])) return false;
+        if (!is_finite(values[i])) return false;
         const std::int32_t change = quantize_value(i, values[i]) - quantize_value(i, 0);
         values[i] = 0;
         for (std::size_t j = 0; j < affine_.n_outputs; ++j)

@@ -7,6 +7,7 @@
 #include "ecoc/rows.hpp"
 #include "runtime/engine/int8_stage.hpp"
 #include "runtime/engine/scratch.hpp"
+#include "runtime/require.hpp"
 
 namespace ecoc::detail {
 
@@ -59,7 +60,7 @@ public:
         if (!affine_.weights) {
             rows.read_row(row, out);
             std::fill(out + n_outputs_, out + padded(n_outputs_), T(0));
-            return std::all_of(out, out + n_outputs_, [](T value) { return std::isfinite(value); });
+            return std::all_of(out, out + n_outputs_, [](T value) { return is_finite(value); });
         }
         if (has_rbf()) {
             T* similarities = similarities_.in(scratch);
