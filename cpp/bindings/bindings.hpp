@@ -18,6 +18,7 @@ namespace py = pybind11;
 namespace ecoc::bindings {
 
 // In the order of registration.
+void register_resources(py::module_& module);
 void register_data(py::module_& module);
 void register_model(py::module_& module);
 void register_predictor(py::module_& module);

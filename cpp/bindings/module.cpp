@@ -2,6 +2,7 @@
 
 PYBIND11_MODULE(_core, module) {
     using namespace ecoc::bindings;
+    register_resources(module);
     register_data(module);
     register_model(module);
     register_predictor(module);

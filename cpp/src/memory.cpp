@@ -4,7 +4,7 @@
 #include <cstdio>
 #include <fstream>
 
-#include "runtime/require.hpp"
+#include "cgroups.hpp"
 
 #ifdef _WIN32
 #ifndef NOMINMAX
@@ -19,36 +19,43 @@
 namespace ecoc {
 namespace {
 
-double usable_bytes() {
+std::string gigabytes(double bytes) {
+    char text[64];
+    std::snprintf(text, sizeof text, "%.*f GB", bytes < 1e9 ? 2 : 1, bytes / 1e9);
+    return text;
+}
+
+}  // namespace
+
+double spare_bytes([[maybe_unused]] const std::string& root) {
 #ifdef _WIN32
     MEMORYSTATUSEX status{};
     status.dwLength = sizeof status;
     GlobalMemoryStatusEx(&status);
     return double(status.ullTotalPhys);
 #else
-    double bytes = double(sysconf(_SC_PHYS_PAGES)) * double(sysconf(_SC_PAGESIZE));
+    // In pages. They stay 0 on systems without this file.
+    double mapped = 0, resident = 0, of_files = 0, unused = 0, writable = 0;
+    std::ifstream(root + "/proc/self/statm") >> mapped >> resident >> of_files >> unused >>
+        unused >> writable;
+    const double page = double(sysconf(_SC_PAGESIZE));
+    const double memory = std::min(double(sysconf(_SC_PHYS_PAGES)) * page, cgroup_bytes(root));
+    double spare = memory - (resident - of_files) * page;  // a file's pages give way when needed
     if (rlimit limit; getrlimit(RLIMIT_AS, &limit) == 0)
-        bytes = std::min(bytes, double(limit.rlim_cur));
-    if (double container = 0; std::ifstream("/sys/fs/cgroup/memory.max") >> container)
-        bytes = std::min(bytes, container);
-    return bytes;
+        spare = std::min(spare, double(limit.rlim_cur) - mapped * page);
+    if (rlimit limit; writable > 0 && getrlimit(RLIMIT_DATA, &limit) == 0)
+        spare = std::min(spare, double(limit.rlim_cur) - writable * page);
+    return std::max(spare, 0.0);
 #endif
 }
 
-std::string gigabytes(double bytes) {
-    char text[64];
-    std::snprintf(text, sizeof text, "%.1f GB", bytes / 1e9);
-    return text;
-}
-
-}  // namespace
-
 void require_memory(double bytes, const std::string& job, const std::string& advice) {
-    constexpr double always_fits = 64e6;
-    if (bytes <= always_fits) return;
-    if (const double usable = usable_bytes(); bytes > usable)
-        refuse(job + " needs about " + gigabytes(bytes) + " of memory, and there are " +
-               gigabytes(usable) + "; " + advice);
+    // Reading the limits would take a good share of a smaller job's time.
+    constexpr double too_small_to_check = 16e6;
+    if (bytes <= too_small_to_check) return;
+    if (const double spare = spare_bytes(); bytes > spare)
+        throw NotEnoughMemory(job + " needs about " + gigabytes(bytes) +
+                              " of memory, and there are " + gigabytes(spare) + " left; " + advice);
 }
 
 }  // namespace ecoc

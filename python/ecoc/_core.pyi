@@ -6,3 +6,4 @@ from ecoc._core_types.learners import *
 from ecoc._core_types.machine import *
 from ecoc._core_types.model import *
 from ecoc._core_types.predictor import *
+from ecoc._core_types.resources import *

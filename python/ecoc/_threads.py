@@ -1,19 +1,24 @@
 from __future__ import annotations
 
+import math
 import os
 from numbers import Integral
 
+from ecoc import _core
+
 
 def _available_cores() -> int:
-    """The machine's cores, or a joblib worker's share of them."""
+    """The cores that this process may use, or a joblib worker's share of them."""
     import joblib
 
+    # joblib sees a quota only on the control group at the top of the tree.
+    cores = math.ceil(min(int(joblib.cpu_count()), _core.cgroup_cores()))
     # joblib sets this in worker processes. Worker threads can be told only by their nesting.
     share = os.environ.get("OMP_NUM_THREADS", "")
     if share.isdecimal():
-        return min(int(joblib.cpu_count()), int(share))
+        return min(cores, int(share))
     is_nested = joblib.parallel.get_active_backend()[0].nesting_level
-    return 1 if is_nested else int(joblib.cpu_count())
+    return 1 if is_nested else cores
 
 
 def thread_count(n_jobs: int | None) -> int:
