@@ -1,6 +1,7 @@
 """Training on a real Dask cluster, whose workers are processes on this machine."""
 
 import os
+import sys
 import time
 
 import joblib
@@ -96,6 +97,59 @@ def test_the_classifier_is_identical(client, on_dask, optdigits):
 def test_a_workers_error_reaches_the_caller(on_dask):
     with on_dask(), pytest.raises(ValueError, match="can't weigh rows"):
         text_like().but(weights=np.arange(200.0)).train(LearnerSpec("liblinear"))
+
+
+@pytest.fixture
+def spoil_a_worker(client, on_dask):
+    """Gives one worker another release of ecoc, or none, until the test ends."""
+    address = min(client.nthreads())
+
+    def spoil(release, dask_worker):
+        import ecoc._cluster
+
+        names = [name for name in sys.modules if name.split(".")[0] == "ecoc"]
+        dask_worker.unspoilt = ecoc.__version__, {name: sys.modules[name] for name in names}
+        if release:
+            ecoc.__version__ = release
+        else:
+            sys.modules.update(dict.fromkeys(names))
+
+    def restore(dask_worker):
+        release, modules = dask_worker.unspoilt
+        sys.modules.update(modules)
+        modules["ecoc"].__version__ = release
+
+    yield lambda release: next(iter(client.run(spoil, release, workers=[address])))
+    client.run(restore, workers=[address])
+
+
+@pytest.mark.parametrize(("release", "fault"), [(None, "can't import ecoc"), ("0", "has ecoc 0;")])
+def test_a_worker_without_this_release_is_named(on_dask, spoil_a_worker, release, fault):
+    address = spoil_a_worker(release)
+    with on_dask(), pytest.raises(ImportError, match=f"worker {address} {fault}"):
+        ECOCClassifier().fit(np.eye(3), [0, 1, 2])
+
+
+def test_such_a_worker_is_found_in_mid_run_too(on_dask, spoil_a_worker, monkeypatch, tmp_path):
+    class WaitingSpec(LearnerSpec):
+        def local(self):
+            deadline = time.monotonic() + 60
+            while not (tmp_path / "over").exists() and time.monotonic() < deadline:
+                time.sleep(0.02)
+            return super().local()
+
+    send = _cluster.ClusterTrainer._send
+
+    def send_then_spoil(*arguments):
+        shipment = send(*arguments)
+        spoil_a_worker("0")
+        return shipment
+
+    monkeypatch.setattr(_cluster.ClusterTrainer, "_send", send_then_spoil)
+    monkeypatch.setattr(_cluster, "SECONDS_BETWEEN_CHECKS", 0.1)
+    with on_dask(), pytest.raises(ImportError, match="has ecoc 0;"):
+        text_like().train(WaitingSpec())
+    (tmp_path / "over").touch()
 
 
 def test_another_backend_gets_blocks_too():
