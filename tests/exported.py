@@ -70,8 +70,8 @@ def driver_source(folder, predictors):
     return f"{includes}{DRIVER}int main(int argc, char **argv) {{\n{calls}return 0;\n}}\n"
 
 
-def c_answers(folder, predictors, X, options=()):
-    program = compile_c(folder, driver_source(folder, predictors), *options)
+def c_answers(folder, predictors, X, options=(), compiler="gcc"):
+    program = compile_c(folder, driver_source(folder, predictors), *options, compiler=compiler)
     for i, predictor in enumerate(predictors):
         output = run(program, f"m{i}", given=np.asarray(X, np.float32).tobytes())
         table = np.frombuffer(output, np.float32).reshape(len(X), -1)
@@ -80,12 +80,12 @@ def c_answers(folder, predictors, X, options=()):
         yield Answers(classes, scores, probabilities if predictor.has_probabilities else None)
 
 
-def onnx_session(folder, predictor):
+def onnx_session(folder, predictor, **settings):
     import onnx
     import onnxruntime
 
     path = folder / "model.onnx"
-    ecoc.export.to_onnx(predictor, path)
+    ecoc.export.to_onnx(predictor, path, **settings)
     onnx.checker.check_model(path, full_check=True)
     options = onnxruntime.SessionOptions()
     options.intra_op_num_threads = 1
@@ -116,7 +116,8 @@ def steady_rows(predictor, X):
 def assert_agrees(predictor, X, answers, tolerance=1e-4):
     X = np.asarray(X, np.float32)
     steady = steady_rows(predictor, X)
-    assert steady.mean() > 0.8
+    assert steady.mean() > 0.9
+    assert np.all(answers.classes >= 0)
     X, classes, scores = X[steady], answers.classes[steady], answers.scores[steady]
     expected = predictor.decision_function(X)
 
@@ -127,7 +128,6 @@ def assert_agrees(predictor, X, answers, tolerance=1e-4):
     assert np.all((np.abs(scores - expected) <= slack)[compared])
 
     rows = np.arange(len(X))
-    assert np.all(classes >= 0)
     assert np.all(expected.max(axis=1) - expected[rows, classes] <= slack[rows, classes])
     if predictor.has_probabilities:
         np.testing.assert_allclose(

@@ -221,6 +221,9 @@ def test_export_is_the_librarys(cli, trained):
     ecoc.export.to_onnx(trained, "b.onnx")
     for suffix in (".h", ".onnx"):
         assert Path(f"a{suffix}").read_bytes() == Path(f"b{suffix}").read_bytes()
+    cli("export m -o a.onnx --outputs index")
+    ecoc.export.to_onnx(trained, "b.onnx", outputs="index")
+    assert Path("a.onnx").read_bytes() == Path("b.onnx").read_bytes()
 
 
 def test_codebook_is_the_code_that_training_uses(cli):

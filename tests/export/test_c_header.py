@@ -81,6 +81,14 @@ def test_rows_that_arent_finite_give_minus_one(tmp_path, varied):
         assert answers.classes[1:].tolist() == [-1, -1, -1]
 
 
+@pytest.mark.parametrize("compiler", ["gcc", "clang"])
+def test_fast_math_keeps_the_checks(tmp_path, varied, compiler):
+    X = [[0, 1, 2], [np.nan, 0, 0], [0, np.inf, 0], [0, 0, -np.inf]]
+    answers = c_answers(tmp_path, varied[:3], X, ["-O2", "-ffast-math"], compiler)
+    for predictor, answer in zip(varied[:3], answers, strict=True):
+        assert answer.classes.tolist() == [*predictor.predict_indices(X[:1]), -1, -1, -1]
+
+
 def test_overflow_gives_minus_one_and_int8_saturates(tmp_path):
     floating, _, integer = fit([0, 1, 2], decoder="aed", encoder="ovo")
     X = [[3e38, -3e38, 3e38]]

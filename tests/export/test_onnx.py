@@ -6,6 +6,7 @@ import onnx
 import pandas as pd
 import pytest
 from onnx.reference import ReferenceEvaluator
+from onnx.reference.op_run import OpRun
 from onnxruntime.capi.onnxruntime_pybind11_state import InvalidArgument
 
 import ecoc
@@ -71,8 +72,8 @@ def test_labels_that_are_neither_numbers_nor_text_are_refused(tmp_path):
         ecoc.export.to_onnx(predictor, tmp_path / "model.onnx")
 
 
-@pytest.mark.parametrize("value", [np.nan, np.inf, -np.inf])
-@pytest.mark.parametrize(
+every_bad_value = pytest.mark.parametrize("value", [np.nan, np.inf, -np.inf])
+every_kind = pytest.mark.parametrize(
     ("dtype", "options"),
     [
         ("float32", {"decoder": "hd"}),
@@ -82,12 +83,74 @@ def test_labels_that_are_neither_numbers_nor_text_are_refused(tmp_path):
         ("int8", {}),
     ],
 )
-def test_a_row_that_isnt_finite_fails_and_is_named(tmp_path, dtype, options, value):
-    session = onnx_session(tmp_path, fit(**options).to_predictor(dtype))
+
+
+def with_bad_row(value):
     rows = X.copy()
     rows[17, 1] = value
+    return rows
+
+
+@every_bad_value
+@every_kind
+def test_a_row_that_isnt_finite_fails_and_is_named(tmp_path, dtype, options, value):
+    session = onnx_session(tmp_path, fit(**options).to_predictor(dtype))
     with pytest.raises(InvalidArgument, match=r"not_finite.*idx=1000000017"):
-        session.run(["label"], {"X": rows})
+        session.run(["label"], {"X": with_bad_row(value)})
+
+
+@every_bad_value
+@every_kind
+def test_the_index_of_such_a_row_is_minus_one(tmp_path, dtype, options, value):
+    predictor = ecoc.Predictor(fit(**options).to_predictor(dtype)._model, classes=[7, 8, 9])
+    labels, *expected = onnx_session(tmp_path, predictor).run(None, {"X": X})
+    session = onnx_session(tmp_path, predictor, outputs="index")
+    indices, *rest = session.run(None, {"X": with_bad_row(value)})
+    assert session.get_outputs()[0].name == "index"
+    is_good = np.arange(len(X)) != 17
+    np.testing.assert_array_equal(indices, np.where(is_good, labels - 7, -1), strict=True)
+    for actual, wanted in zip(rest, expected, strict=True):
+        np.testing.assert_array_equal(actual[is_good], wanted[is_good])
+
+
+class Gather(OpRun):
+    """As on OpenVINO and tract, which check no index and crash on reading outside the table."""
+
+    def _run(self, table, indices, axis):
+        if table.size == 0:
+            return (np.empty(indices.shape + table.shape[1:], table.dtype),)
+        assert np.all((indices >= 0) & (indices < len(table)))
+        return (table[indices],)
+
+
+def labels_without_checks(path, rows):
+    return ReferenceEvaluator(onnx.load(path), new_ops=[Gather]).run(None, {"X": rows})[0]
+
+
+@pytest.mark.filterwarnings("ignore::RuntimeWarning")
+@every_bad_value
+@every_kind
+def test_a_host_that_checks_no_index_reads_inside_the_tables(tmp_path, dtype, options, value):
+    ecoc.export.to_onnx(fit(**options).to_predictor(dtype), tmp_path / "model.onnx")
+    expected = labels_without_checks(tmp_path / "model.onnx", X)
+    expected[17] = -1
+    labels = labels_without_checks(tmp_path / "model.onnx", with_bad_row(value))
+    np.testing.assert_array_equal(labels, expected)
+
+
+@pytest.mark.parametrize(
+    ("classes", "no_label"), [([-1, 0, 1], -2), ([0.5, 1, 2], np.nan), (["a", "b", "c"], "")]
+)
+def test_such_a_host_gives_a_bad_row_none_of_the_labels(tmp_path, classes, no_label):
+    predictor = ecoc.Predictor(fit().to_predictor()._model, classes=classes)
+    ecoc.export.to_onnx(predictor, tmp_path / "model.onnx")
+    labels = labels_without_checks(tmp_path / "model.onnx", with_bad_row(np.nan))
+    np.testing.assert_equal(labels[16:18].tolist(), [classes[1], no_label])
+
+
+def test_other_outputs_are_refused(tmp_path):
+    with pytest.raises(ValueError, match="'label' or 'index', not 'scores'"):
+        ecoc.export.to_onnx(one_vs_one(3), tmp_path / "model.onnx", outputs="scores")
 
 
 def test_one_vs_one_never_multiplies_its_zeros(tmp_path):

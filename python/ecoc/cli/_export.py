@@ -17,7 +17,14 @@ _FORMATS = {".h": "c", ".onnx": "onnx"}
     "--format", "form", type=click.Choice(["c", "onnx"]), help="If the name doesn't show it."
 )
 @click.option("--name", help="The prefix of the C names; model by default.")
-def export(model: str, output: str, form: str | None, name: str | None) -> None:
+@click.option(
+    "--outputs",
+    type=click.Choice(["label", "index"]),
+    help="ONNX's first output: the label by default, or the class index, -1 for a row with NaN.",
+)
+def export(
+    model: str, output: str, form: str | None, name: str | None, outputs: str | None
+) -> None:
     """Write a model as a C header or for ONNX.
 
     The header needs no library, and gives 'int model_predict(const float *x)'. A model trained
@@ -30,9 +37,11 @@ def export(model: str, output: str, form: str | None, name: str | None) -> None:
         raise click.UsageError("-o must name a .h or .onnx file, or any file with --format")
     if name is not None and form != "c":
         raise click.UsageError("--name applies only to a C header")
+    if outputs is not None and form != "onnx":
+        raise click.UsageError("--outputs applies only to ONNX")
     check_outputs([output], [model])
     if form == "c":
         ecoc.export.to_c(load_model(model), output, "model" if name is None else name)
     else:
-        ecoc.export.to_onnx(load_model(model), output)
+        ecoc.export.to_onnx(load_model(model), output, outputs or "label")
     write_text(f"Wrote {plain(output)}")

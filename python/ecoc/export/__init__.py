@@ -30,17 +30,25 @@ def to_c(
         file.writelines(piece.encode("ascii") for piece in pieces)
 
 
-def to_onnx(predictor: Predictor | ECOCClassifier, path: str | os.PathLike[str]) -> None:
+def to_onnx(
+    predictor: Predictor | ECOCClassifier, path: str | os.PathLike[str], outputs: str = "label"
+) -> None:
     """Writes an ONNX model of standard operators. Needs the `onnx` extra.
 
     Its input is `X`, rows x features in float32. Its outputs are `label`, `scores` and, if the
-    model has them, `probabilities`. A row with NaN or infinity makes the run fail.
+    model has them, `probabilities`. A row with NaN or infinity makes ONNX Runtime fail the run.
+
+    With `outputs="index"` the first output is `index` instead: the class's place in `classes_` as
+    an int64, or -1 for such a row, which then fails nothing.
     """
+    if outputs not in ("label", "index"):
+        raise ValueError(f"outputs must be 'label' or 'index', not {outputs!r}")
     predictor = as_predictor(predictor)
     try:
         from ecoc.export._onnx import onnx_model
     except ModuleNotFoundError as error:
         raise ImportError("ONNX export needs the onnx extra: pip install 'ecoc[onnx]'") from error
-    content = onnx_model(predictor._model, Labels.of(predictor.classes_)).SerializeToString()
+    labels = Labels.of(predictor.classes_)
+    content = onnx_model(predictor._model, labels, outputs).SerializeToString()
     with atomic_write(path) as file:
         file.write(content)

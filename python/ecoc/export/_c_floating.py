@@ -108,7 +108,7 @@ def add_floating_stages(source: Source, model: _core.Model) -> None:
     real = source.defaults["real"]
     source.defaults |= dict.fromkeys(("input", "output_type", "score", "probability"), real)
     source.defaults["suffix"] = "_double" if is_double else ""
-    source.add("common.is_finite", largest="DBL_MAX" if is_double else "FLT_MAX")
+    source.add("common.is_finite")
     _add_decode(source, model)
     source.add("common.best")
     if model.inverse_temperature:

@@ -150,7 +150,7 @@ def _add_softmax(source: Source, inverse_temperature: float, score_bits: int) ->
 
 
 def _add_quantizers(source: Source, model: _core.Model) -> None:
-    source.add("common.is_finite", largest="FLT_MAX")
+    source.add("common.is_finite")
     source.add(
         "integer.quantize",
         offset=source.element("model_input_offset", model.input_offset, "i"),

@@ -19,7 +19,7 @@ IR_VERSION = 7
 # Gathering a class's entries beats a dense product when they are at most this share of the columns.
 SPARSE_SHARE = 1 / 12
 
-# ONNX can't raise an error, but an index out of range is one: row r asks for label BAD_ROW + r.
+# ONNX can't raise an error, but an index out of range is one: row r asks for entry BAD_ROW + r.
 BAD_ROW = 10**9
 
 
@@ -129,23 +129,37 @@ def _probe(graph: Graph, *watched: str) -> str:
     return graph.op("Sub", total, total)
 
 
-def _checked_classes(graph: Graph, scores: str, watched: list[str]) -> str:
-    """Each row's best class, or an index out of range where a watched value isn't finite."""
-    probe = _probe(graph, *watched)
-    is_finite = graph.op("Less", graph.op("Squeeze", probe, graph.integers([1])), graph.reals(1))
-    n_rows = graph.op("Size", is_finite)
-    first = graph.integers(BAD_ROW)
-    bad_rows = graph.op("Range", first, graph.op("Add", first, n_rows), graph.integers(1))
-    return graph.op("Where", is_finite, graph.op("ArgMax", scores, axis=1, keepdims=0), bad_rows)
+def _finite_rows(graph: Graph, watched: list[str]) -> str:
+    probe = graph.op("Squeeze", _probe(graph, *watched), graph.integers([1]))
+    return graph.op("Less", probe, graph.reals(1))
+
+
+def _failing_unless(graph: Graph, is_finite: str, values: str) -> str:
+    """`values`, once a host that checks indices has failed on any row that isn't finite.
+
+    The table that such a row overruns has no columns, so other hosts read nothing from it.
+    """
+    zero, one, first = graph.integers([0]), graph.integers([1]), graph.integers(BAD_ROW)
+    end = graph.op("Add", first, graph.op("Size", is_finite))
+    rows = graph.op("Where", is_finite, zero, graph.op("Range", first, end, graph.integers(1)))
+    table = graph.op("Slice", graph.integers([[0]]), zero, zero, one)  # OpenVINO can't store it
+    nothing = graph.op("Gather", table, rows, name=f"row_idx_minus_{BAD_ROW}_is_not_finite")
+    joined = graph.op("Concat", graph.op("Unsqueeze", values, one), nothing, axis=1)
+    return graph.op("Squeeze", joined, one)
 
 
 def _label_table(graph: Graph, labels: Labels) -> tuple[str, int]:
+    """The labels, and then what stands for a bad row on a host that doesn't fail."""
     if labels.numbers is None:
-        return graph.strings([utf8(text, "label") for text in labels.texts]), TensorProto.STRING
-    return graph.exact(labels.numbers), helper.np_dtype_to_tensor_dtype(labels.numbers.dtype)
+        texts = [utf8(text, "label") for text in labels.texts]
+        return graph.strings([*texts, b""]), TensorProto.STRING
+    dtype = labels.numbers.dtype
+    below_all = np.minimum(labels.numbers.min(keepdims=True), 0) - 1
+    table = np.append(labels.numbers, np.nan if dtype.kind == "f" else below_all.astype(dtype))
+    return graph.exact(table), helper.np_dtype_to_tensor_dtype(dtype)
 
 
-def onnx_model(model: _core.Model, labels: Labels) -> onnx.ModelProto:
+def onnx_model(model: _core.Model, labels: Labels, first_output: str) -> onnx.ModelProto:
     graph = Graph(np.float64 if model.precision == "float64" else np.float32)
     names = {"classes": json.dumps(labels.texts)}
     if model.feature_names:
@@ -173,12 +187,18 @@ def onnx_model(model: _core.Model, labels: Labels) -> onnx.ModelProto:
         scores = graph.op("MatMul", "probabilities", gains)
     graph.op("Identity", scores, name="scores")
 
-    table, label_type = _label_table(graph, labels)
-    graph.op("Gather", table, _checked_classes(graph, scores, watched), name="label")
-    graph.nodes[-1].name = f"row_idx_minus_{BAD_ROW}_is_not_finite"
+    is_finite = _finite_rows(graph, watched)
+    best = graph.op("ArgMax", scores, axis=1, keepdims=0)
+    if first_output == "index":
+        first_type: int = TensorProto.INT64
+        graph.op("Where", is_finite, best, graph.integers(-1), name="index")
+    else:
+        table, first_type = _label_table(graph, labels)
+        places = graph.op("Where", is_finite, best, graph.integers(model.n_classes))
+        graph.op("Gather", table, _failing_unless(graph, is_finite, places), name="label")
 
     describe = helper.make_tensor_value_info
-    described = [describe("label", label_type, ["rows"])]
+    described = [describe(first_output, first_type, ["rows"])]
     described += [describe(name, graph.real_type, ["rows", model.n_classes]) for name in results]
     features = describe("X", TensorProto.FLOAT, ["rows", model.n_features])
     proto = helper.make_model(
