@@ -103,6 +103,10 @@ void register_learners(py::module_& module) {
                     [](Loss loss, const LearnerSettings& settings) {
                         return std::const_pointer_cast<Learner>(joint_learner(loss, settings));
                     })
+        .def("finished_by",
+             [](std::shared_ptr<Learner> first, std::shared_ptr<Learner> finisher) {
+                 return std::const_pointer_cast<Learner>(finishing_learner(first, finisher));
+             })
         .def_static("from_callable",
                     [](py::function function) -> std::shared_ptr<Learner> {
                         return std::make_shared<CallableLearner>(std::move(function));

@@ -23,7 +23,10 @@ def liblinear_path() -> str:
 
 @dataclass(frozen=True)
 class LearnerSpec:
-    """`liblinear_solver` is one of LIBLINEAR's solver numbers; if given, it overrides `loss`."""
+    """`liblinear_solver` is one of LIBLINEAR's solver numbers; if given, it overrides `loss`.
+
+    With `finish`, the joint solver takes the columns that LIBLINEAR gives up on, under `loss`.
+    """
 
     solver: str = "auto"
     loss: str = "squared_hinge"
@@ -34,6 +37,7 @@ class LearnerSpec:
     max_iter: int = 1000
     seed: int = 0
     liblinear_solver: int | None = None
+    finish: bool = False
 
     def __post_init__(self) -> None:
         for name, value, known in (("solver", self.solver, SOLVERS), ("loss", self.loss, LOSSES)):
@@ -65,11 +69,13 @@ class LearnerSpec:
     def local(self) -> _core.Learner:
         """The learner that trains in this process."""
         number = self.liblinear_solver
+        joint = _core.Learner.joint(_core.Loss.__members__[self.loss], self._settings())
         if number is None and self.solver != "liblinear":
-            return _core.Learner.joint(_core.Loss.__members__[self.loss], self._settings())
+            return joint
         if number is None:
             number = LIBLINEAR_SOLVER_OF_LOSS[self.loss]
-        return _core.Learner.liblinear(liblinear_path(), number, self._settings())
+        library = _core.Learner.liblinear(liblinear_path(), number, self._settings())
+        return library.finished_by(joint) if self.finish else library
 
     def native(self, n_jobs: int | None = None) -> _core.Learner:
         """The learner for here and now: on a cluster, if a joblib backend for one is active."""

@@ -125,7 +125,9 @@ def _warn_of(unconverged: list[int], n_columns: int, learner: LearnerSpec) -> No
     named = ", ".join(map(str, unconverged[:MOST_COLUMNS_NAMED]))
     if len(unconverged) > MOST_COLUMNS_NAMED:
         named += f" and {len(unconverged) - MOST_COLUMNS_NAMED} more"
-    if learner.solver == "liblinear" or learner.liblinear_solver is not None:
+    if (
+        learner.solver == "liblinear" or learner.liblinear_solver is not None
+    ) and not learner.finish:
         limit, remedy = "LIBLINEAR's own limit", "use the joint solver"
     else:
         limit, remedy = f"{learner.max_iter} iterations", "allow more iterations"

@@ -116,12 +116,6 @@ def test_the_bias_is_off_in_constructors_and_on_in_factories():
     assert sg.LibLinear().get_liblinear_solver_type() == sg.L2R_L1LOSS_SVC_DUAL
 
 
-def test_liblinear_says_that_it_has_no_iteration_limit():
-    with pytest.warns(UserWarning, match="no effect") as caught:
-        sg.LibLinear().set_max_iterations(50)
-    assert caught[0].filename == __file__
-
-
 @pytest.mark.parametrize(
     ("call", "error", "message"),
     [

@@ -31,4 +31,8 @@ double seconds_inside_liblinear();
 /// Reaches LIBLINEAR's optimum by training the columns together.
 std::shared_ptr<const Learner> joint_learner(Loss loss, const LearnerSettings& settings = {});
 
+/// Trains with `first`, and then afresh with `finisher` the columns that didn't converge.
+std::shared_ptr<const Learner> finishing_learner(std::shared_ptr<const Learner> first,
+                                                 std::shared_ptr<const Learner> finisher);
+
 }  // namespace ecoc

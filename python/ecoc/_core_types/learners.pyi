@@ -51,6 +51,7 @@ class Learner:
         ],
         /,
     ) -> Learner: ...
+    def finished_by(self, finisher: Learner, /) -> Learner: ...
     def train(
         self,
         data: TrainingSet,

@@ -49,7 +49,11 @@ def create_labels(labels: ArrayLike | CSVFile) -> MulticlassLabels:
 
 
 def create_kernel(name: str, **parameters: Any) -> GaussianKernel:
-    return _create([GaussianKernel], name, parameters)
+    """Unlike the constructor's, this kernel takes its width from the data unless given one."""
+    kernel = _create([GaussianKernel], name, parameters)
+    if not parameters.keys() & {"width", "log_width"}:
+        kernel._leave_width_to_data()
+    return kernel
 
 
 def create_evaluation(name: str) -> MulticlassAccuracy:

@@ -12,6 +12,7 @@ from ecoc import _core
 from ecoc._machine import Machine
 from ecoc._rows import from_core, is_sparse
 from ecoc.shogun._data import FEATURES, Features, MulticlassLabels
+from ecoc.shogun._kernel_width import median_width
 from ecoc.shogun._linear_learners import BinaryLearner
 from ecoc.shogun._machines import MulticlassMachine
 from ecoc.shogun._object import Parameter, ShogunObject, flag, instance_of, positive, real
@@ -38,11 +39,20 @@ class GaussianKernel(ShogunObject):
         else:
             super().__init__(lhs=lhs, rhs=rhs, width=width)
 
+    def _leave_width_to_data(self) -> None:
+        self._values["width"] = None
+
+    def _width_for(self, features: Features | None) -> float:
+        width: float | None = self._values["width"]
+        return width or (1.0 if features is None else median_width(features._rows))
+
     # Shogun 6 keeps log_width, where width = 2 exp(2 log_width).
     def has(self, name: str) -> bool:
         return name == "log_width" or super().has(name)
 
     def get(self, name: str) -> Any:
+        if name == "width":
+            return self._width_for(self.get("lhs"))
         return math.log(self.get_width() / 2) / 2 if name == "log_width" else super().get(name)
 
     def put(self, name: str, value: Any) -> None:
@@ -120,7 +130,7 @@ class KernelMulticlassMachine(MulticlassMachine):
     def _train(self, machine: Machine, data: _core.TrainingSet, features: Features) -> _core.Model:
         from ecoc._binary_estimators import BinaryEstimators
 
-        gamma = 1 / self._needed("kernel").get_width()
+        gamma = 1 / self._needed("kernel")._width_for(features)
         X, classes = from_core(data.copy_features()), data.classes
         codebook = machine.create_codebook(data)
         svc = self._needed("machine")._estimator(gamma)

@@ -31,6 +31,8 @@ _SOLVERS = {
 ) = range(len(_SOLVERS))
 
 _DEFAULT_ITERATIONS = 1000
+# LIBLINEAR 2.50 can't be told to make more or fewer passes than this.
+_LIBRARY_PASSES = 300
 
 
 def _solver_name(name: str, value: Any) -> str:
@@ -46,17 +48,6 @@ def _l2_solver_name(name: str, value: Any) -> str:
     if _SOLVERS[solver][1] is None:
         raise ValueError(f"JointLinear has only the L2 penalty; use LibLinear for {solver}")
     return solver
-
-
-def _ignored_iterations(name: str, value: Any) -> int:
-    count = whole_number(1)(name, value)
-    if count != _DEFAULT_ITERATIONS:
-        warnings.warn(
-            f"{name} has no effect, because LIBLINEAR 2.50 has no parameter for it. "
-            "Change epsilon, or use JointLinear, which takes the same settings",
-            stacklevel=4,
-        )
-    return count
 
 
 class BinaryLearner(ShogunObject):
@@ -90,7 +81,11 @@ class BinaryLearner(ShogunObject):
 
 
 class LinearLearner(BinaryLearner):
-    _parameters: ClassVar = {**BinaryLearner._parameters, "use_bias": Parameter(False, flag)}
+    _parameters: ClassVar = {
+        **BinaryLearner._parameters,
+        "use_bias": Parameter(False, flag),
+        "max_iterations": Parameter(_DEFAULT_ITERATIONS, whole_number(1)),
+    }
 
     def __init__(self, liblinear_solver_type: int | str = L2R_L1LOSS_SVC_DUAL) -> None:
         super().__init__(liblinear_solver_type=liblinear_solver_type)
@@ -116,23 +111,38 @@ class LinearLearner(BinaryLearner):
             c_negative=self.get("C2"),
             fit_intercept=self.get("use_bias"),
             tol=self.get("epsilon"),
+            max_iter=self.get("max_iterations"),
             seed=first_seed(self.get("seed"), fallback_seed),
             **self._solver_settings(),
         )
 
 
 class LibLinear(LinearLearner):
-    """The LIBLINEAR library. C1 weighs the +1 side and C2 the -1 side; the bias starts off."""
+    """The LIBLINEAR library. C1 weighs the +1 side and C2 the -1 side; the bias starts off.
+
+    Under an L2 penalty the joint solver trains what the library can't within `max_iterations`.
+    """
 
     _parameters: ClassVar = {
         **LinearLearner._parameters,
         "liblinear_solver_type": Parameter(None, _solver_name),
-        "max_iterations": Parameter(_DEFAULT_ITERATIONS, _ignored_iterations),
     }
 
     def _solver_settings(self) -> dict[str, Any]:
-        number = _SOLVERS[self.get("liblinear_solver_type")][0]
-        return {"solver": "liblinear", "liblinear_solver": number}
+        name, limit = self.get("liblinear_solver_type"), self.get("max_iterations")
+        number, loss = _SOLVERS[name]
+        library = {"solver": "liblinear", "liblinear_solver": number}
+        if loss is None:
+            if limit != _DEFAULT_ITERATIONS:
+                warnings.warn(
+                    f"max_iterations has no effect on {name}, because LIBLINEAR 2.50 has no "
+                    "parameter for it; change epsilon instead",
+                    stacklevel=5,
+                )
+            return library
+        if limit < _LIBRARY_PASSES:
+            return {"solver": "joint", "loss": loss}
+        return {**library, "loss": loss, "finish": True}
 
 
 class JointLinear(LinearLearner):
@@ -141,9 +151,8 @@ class JointLinear(LinearLearner):
     _parameters: ClassVar = {
         **LinearLearner._parameters,
         "liblinear_solver_type": Parameter(None, _l2_solver_name),
-        "max_iterations": Parameter(_DEFAULT_ITERATIONS, whole_number(1)),
     }
 
     def _solver_settings(self) -> dict[str, Any]:
         loss = _SOLVERS[self.get("liblinear_solver_type")][1]
-        return {"solver": "joint", "loss": loss, "max_iter": self.get("max_iterations")}
+        return {"solver": "joint", "loss": loss}
