@@ -37,6 +37,7 @@ class Problem:
         return self.columns(spec, trained)
 
     def columns(self, spec: LearnerSpec, trained: _core.ColumnWeights) -> list[SolvedColumn]:
+        assert np.isfinite(stacked(trained)).all()  # max() over the columns would skip a NaN
         X = self.X.toarray() if sparse.issparse(self.X) else self.X
         X = np.c_[X.astype(float), np.full(len(X), float(spec.fit_intercept))]
         weights = np.ones(len(X)) if self.weights is None else self.weights

@@ -2,6 +2,7 @@
 #include "ecoc/predictor.hpp"
 
 #include "bindings.hpp"
+#include "runtime/engine/engine.hpp"
 
 namespace ecoc::bindings {
 namespace {
@@ -68,6 +69,7 @@ std::int32_t predict_one(HeldPredictor& held, py::handle row) {
 
 void register_predictor(py::module_& module) {
     module.def("instruction_set", &instruction_set);
+    module.def("n_tournament_rows", [] { return detail::n_tournament_rows.load(); });
     py::class_<HeldPredictor>(module, "Predictor")
         .def(py::init<const Model&>())
         .def("run", &run, py::arg("rows"), py::arg("n_threads"), py::kw_only(),

@@ -9,6 +9,7 @@ from numpy.testing import assert_allclose, assert_array_equal
 
 import ecoc
 from ecoc import ECOCClassifier, _fitted
+from near_ties import assert_differs_only_on_near_ties
 
 
 @pytest.mark.parametrize("decoder", ["hd", "llb", "aed", "loss_weighted"])
@@ -29,7 +30,8 @@ def test_a_saved_predictor_gives_the_same_labels(blobs, dtype, tmp_path):
     clf.to_predictor(dtype, n_jobs=2).save(tmp_path / "model")
     loaded = ecoc.load(tmp_path / "model")
     assert loaded.dtype == np.dtype(dtype).name
-    assert np.mean(loaded.predict(X) == clf.predict(X)) > 0.98
+    assert_array_equal(loaded.predict(X), clf.classes_[clf.to_predictor(dtype).predict_indices(X)])
+    assert_differs_only_on_near_ties(loaded, X, clf.decision_function(X))
 
 
 @pytest.mark.parametrize("dtype", ["float16", "half a byte", np.int32])
@@ -86,7 +88,7 @@ def test_predict_does_not_copy_its_input(dtype):
     clf.predict(X)
     peak = tracemalloc.get_traced_memory()[1]
     tracemalloc.stop()
-    assert peak < X.size * 8 / 3
+    assert peak < X.nbytes
 
 
 def test_weights_are_read_only(blobs):

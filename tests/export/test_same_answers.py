@@ -35,7 +35,8 @@ def check(answers_of, folder, classifier, X, dtypes=DTYPES):
     predictors = [classifier.to_predictor(dtype) for dtype in dtypes]
     for predictor, answers in zip(predictors, answers_of(folder, predictors, X), strict=True):
         assert_agrees(predictor, X, answers)
-        assert np.mean(answers.classes == predictor.predict_indices(X)) >= 0.99
+        # Only near-ties get this far, and of those only a few may fall the other way.
+        assert np.sum(answers.classes != predictor.predict_indices(X)) <= 2
 
 
 @every_route
@@ -95,6 +96,6 @@ def test_other_things_are_refused(export, optdigits, tmp_path):
     with pytest.raises(ValueError, match="not fitted"):
         export(ecoc.ECOCClassifier(), tmp_path / "out")
     wrapper = ecoc.ECOCClassifier(encoder="ovr", estimator=RidgeClassifier())
-    with pytest.raises((TypeError, ValueError), match="estimator"):
+    with pytest.raises(ValueError, match="estimator"):
         export(wrapper.fit(optdigits.X_train[:100], optdigits.y_train[:100]), tmp_path / "out")
     assert not list(tmp_path.iterdir())

@@ -234,6 +234,8 @@ def test_the_seed_only_changes_the_way_to_the_optimum():
 def test_the_portable_kernels_reach_the_optimum():
     script = """
 from column_problems import *
+import ecoc
+assert ecoc.instruction_set() == "portable"
 for loss in ("squared_hinge", "hinge", "logistic"):
     columns = text_like(n_columns=11, zeros=0.3).solved(LearnerSpec("joint", loss))
     print(max(column.excess() for column in columns[::5]))

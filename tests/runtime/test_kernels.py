@@ -93,10 +93,25 @@ def test_skipping_learners_changes_no_label(dtype, break_ties, kind):
         coef[:, 70:], X[:, 70:] = -coef[:, :70], X[:, :70]
     reference = NumpyModel.voting(coef, np.zeros(len(coef)), code, break_ties)
     predictor = Predictor(reference.native().compile(dtype))
-    assert_array_equal(predictor.predict(X), predictor.decision_function(X).argmax(axis=1))
+    before = _core.n_tournament_rows()
+    labels, scores = predictor.predict(X), predictor.decision_function(X)
+    assert_array_equal(labels, scores.argmax(axis=1))
+    # It settles every row but those whose tied votes a later term must part.
+    best_two = np.sort(MAPS["sign"](predictor._outputs(X)) @ code.T)[:, -2:]
+    n_left = np.sum(best_two[:, 0] == best_two[:, 1]) if break_ties else 0
+    assert _core.n_tournament_rows() - before == len(X) - n_left > 0
     X[7, 3] = np.nan
     with pytest.raises(ValueError, match="row 7 "):
         predictor.predict(X)
+
+
+@pytest.mark.parametrize("dtype", ["float32", "float64"])
+def test_a_linear_plan_is_folded_into_the_weights(dtype):
+    rng = np.random.default_rng(0)
+    reference, X = NumpyModel.random(rng, 20, 40, 5, ["identity"]), rng.normal(size=(37, 20))
+    predictor = Predictor(reference.native().compile(dtype))
+    assert predictor._model.coef.shape == (5, 20)
+    assert_allclose(predictor.decision_function(X), reference.scores(X), atol=TOLERANCE[dtype])
 
 
 @pytest.mark.parametrize("dtype", ["float32", "float64"])

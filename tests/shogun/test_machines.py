@@ -7,6 +7,7 @@ from sklearn.svm import SVC, LinearSVC
 
 import ecoc
 from ecoc import shogun as sg
+from near_ties import assert_differs_only_on_near_ties
 
 L2_SOLVERS = [
     "L2R_LR",
@@ -151,7 +152,8 @@ def test_pickling_and_deploying(digits, build, tmp_path):
 
     machine.to_predictor("float64").save(tmp_path / "model.ecoc")
     assert_array_equal(ecoc.load(tmp_path / "model.ecoc").predict(digits.X_test), expected)
-    assert np.mean(machine.to_predictor().predict(digits.X_test) == expected) > 0.99
+    scores = machine.to_predictor("float64").decision_function(digits.X_test)
+    assert_differs_only_on_near_ties(machine.to_predictor(), digits.X_test, scores)
 
 
 def test_a_newer_pickle_is_refused():

@@ -81,11 +81,11 @@ def test_tiny_features_return(learner):
 
 
 def test_huge_features_give_a_model_or_an_error_about_scale(learner):
-    try:
-        outcome = np.isfinite(margins(train(learner, X * 1e80, CLASSES), X * 1e80)).all()
-    except ValueError as error:
-        outcome = "scale" in str(error)
-    assert outcome
+    if learner == "LibSVM":
+        assert np.isfinite(margins(train(learner, X * 1e80, CLASSES), X * 1e80)).all()
+    else:
+        with pytest.raises(ValueError, match="scale"):
+            train(learner, X * 1e80, CLASSES)
 
 
 def scrambled_csr(dense):

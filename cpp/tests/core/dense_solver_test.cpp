@@ -7,7 +7,9 @@
 #include <stdexcept>
 
 #include "codes/random.hpp"
+#include "learners/dense/coordinate_descent.hpp"
 #include "learners/dense/gram.hpp"
+#include "learners/dense/hessian.hpp"
 
 namespace {
 
@@ -95,6 +97,16 @@ TEST_CASE_TEMPLATE("the dense solver gives the same bits on any threads", T, flo
             CHECK(train_dense(data, code(), loss, {}, nullptr, {3, {}, {}}).coef == one.coef);
             CHECK(train_dense(data, code(), loss, {}, &one, {}).converged == one.converged);
         }
+}
+
+TEST_CASE("those sets take the class matrices and coordinate descent in turn") {
+    const TrainingSet narrow_set = random_set<double>(700, 9),
+                      wide_set = random_set<double>(100, 301);
+    const dense::Design narrow(narrow_set, true, {}), wide(wide_set, true, {});
+    const dense::Split of_narrow(narrow, code(), 0, {}), of_wide(wide, code(), 0, {});
+    CHECK(dense::Hessian::gains_from_class_grams(narrow, of_narrow));
+    CHECK(!dense::suits_coordinate_descent(narrow, of_narrow, Loss::hinge));
+    CHECK(dense::suits_coordinate_descent(wide, of_wide, Loss::hinge));
 }
 
 TEST_CASE("a progress callback can cancel the dense solver") {

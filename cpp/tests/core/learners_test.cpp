@@ -44,8 +44,11 @@ Control on_threads(std::size_t n_threads) { return {n_threads, {}, {}}; }
 
 double largest_difference(const ColumnWeights& a, const ColumnWeights& b) {
     double most = 0;
-    for (std::size_t i = 0; i < a.coef.size(); ++i)
-        most = std::max(most, std::abs(a.coef[i] - b.coef[i]));
+    for (std::size_t i = 0; i < a.coef.size(); ++i) {
+        const double gap = std::abs(a.coef[i] - b.coef[i]);
+        if (std::isnan(gap)) return gap;  // which std::max would drop
+        most = std::max(most, gap);
+    }
     return most;
 }
 

@@ -8,6 +8,7 @@
 #include "ecoc/predictor.hpp"
 #include "ecoc/runtime.hpp"
 #include "random_models.hpp"
+#include "runtime/engine/engine.hpp"
 #include "runtime/file/bytes.hpp"
 
 using namespace testing;
@@ -79,6 +80,7 @@ TEST_CASE("predicting allocates nothing") {
     const std::vector<std::int64_t> starts(n + 1);
     std::vector<std::int32_t> classes(3 * n);
     std::vector<double> reals(n * K);
+    const std::size_t n_played = ecoc::detail::n_tournament_rows;
     for (const auto& source : {one_vs_one_model(K, d), dense_model(ecoc::Map::exp, K, 9, d)})
         for (const auto precision : {Precision::float32, Precision::float64, Precision::int8}) {
             const std::size_t at_start = n_allocations;
@@ -98,6 +100,7 @@ TEST_CASE("predicting allocates nothing") {
             CHECK(after == before);
             CHECK(statuses == ECOC_OK);
         }
+    CHECK(ecoc::detail::n_tournament_rows > n_played);
 }
 #endif
 

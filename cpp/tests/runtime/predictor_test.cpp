@@ -7,6 +7,7 @@
 #include <thread>
 
 #include "random_models.hpp"
+#include "runtime/engine/engine.hpp"
 
 using namespace ecoc;
 using namespace testing;
@@ -18,7 +19,9 @@ constexpr std::size_t n_rows = 37;  // two tiles and some single rows
 double relative_error(const std::vector<double>& actual, const std::vector<double>& expected) {
     double error = 0, size = 1;
     for (std::size_t i = 0; i < expected.size(); ++i) {
-        error = std::max(error, std::abs(actual[i] - expected[i]));
+        const double gap = std::abs(actual.at(i) - expected[i]);
+        if (std::isnan(gap)) return gap;  // which std::max would drop
+        error = std::max(error, gap);
         size = std::max(size, std::abs(expected[i]));
     }
     return error / size;
@@ -43,6 +46,13 @@ void check_batch_against_single_rows(const Predictor& predictor, const Rows& row
 TEST_CASE("the expected kernels run") {
     const char* asked = std::getenv("ECOC_SIMD");
     const char* expected = asked ? asked : std::getenv("ECOC_EXPECTED_SIMD");
+#if defined(__x86_64__) && defined(__GNUC__)
+    if (!expected)
+        expected =
+            __builtin_cpu_supports("avx2") && __builtin_cpu_supports("fma") ? "avx2" : "portable";
+#elif defined(__aarch64__)
+    if (!expected) expected = "neon";
+#endif
     if (expected) CHECK(std::string(instruction_set()) == expected);
 }
 
@@ -64,14 +74,18 @@ TEST_CASE("every map gives the plain loops' scores, in any batch") {
 }
 
 TEST_CASE("votes and skipped learners give the plain loops' winner") {
-    for (const std::size_t K : {2u, 12u, 90u}) {
+    for (const std::size_t K : {2u, 12u, 90u}) {  // only the last is worth a tournament
         const std::size_t d = 130;
         const Model model = one_vs_one_model(K, d);
         const auto x = random_values(n_rows * d, 5);
         const Rows rows = Rows::dense(x.data(), n_rows, d);
         CHECK(Predictor(model).scores(rows.slice(0, 1)) == plain_scores(model, x.data()));
-        for (const auto precision : {Precision::float32, Precision::float64, Precision::int8})
+        for (const auto precision : {Precision::float32, Precision::float64, Precision::int8}) {
+            const std::size_t before = detail::n_tournament_rows;
             check_batch_against_single_rows(Predictor(compile(model, precision)), rows);
+            const bool plays = K == 90 && precision != Precision::int8;
+            CHECK(detail::n_tournament_rows - before == (plays ? 2 * n_rows : 0));
+        }
     }
 }
 
@@ -84,6 +98,12 @@ TEST_CASE("int8 margins are close, from bytes as from floats") {
         for (double& value : x) value = std::round(127 * (value + 1));
         const std::vector<std::uint8_t> bytes(x.begin(), x.end());
         const Predictor predictor(compile(model, Precision::int8));
+        // Otherwise bytes would be converted to floats, and compared with themselves.
+        const Weights& weights = predictor.model().weights;
+        REQUIRE(weights.input_offset == std::vector<float>(d));
+        REQUIRE(std::all_of(weights.input_gain.begin(), weights.input_gain.end(), [](float gain) {
+            return gain == std::floor(gain) && gain * 255 <= Weights::input_limit;
+        }));
         const auto margins = predictor.outputs(Rows::dense(bytes.data(), n_rows, d));
         CHECK(margins == predictor.outputs(Rows::dense(x.data(), n_rows, d)));
         CHECK(relative_error(margins, plain_margins(model, x.data())) < 0.02);

@@ -42,7 +42,10 @@ public:
                 if (plays) {
                     std::int32_t& winner = results.classes[row - origin];
                     winner = tournament_->winner(output_.read(rows, row, scratch), scratch);
-                    if (winner != Tournament<T>::undecided) continue;
+                    if (winner != Tournament<T>::undecided) {
+                        n_tournament_rows.fetch_add(1, std::memory_order_relaxed);
+                        continue;
+                    }
                 }
                 if (!output_.row(rows, row, scratch, outputs) ||
                     !finish<Layout::row>(row - origin, results, scratch))

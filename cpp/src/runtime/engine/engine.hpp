@@ -1,11 +1,15 @@
 #pragma once
 
+#include <atomic>
 #include <memory>
 
 #include "ecoc/predictor.hpp"
 #include "runtime/engine/scratch.hpp"
 
 namespace ecoc::detail {
+
+/// How many rows a tournament has labelled in this process. No result shows that, so tests ask.
+inline std::atomic<std::size_t> n_tournament_rows{0};
 
 /// A model, prepared for this processor. Its stages point into it, so it never moves.
 class Engine {
