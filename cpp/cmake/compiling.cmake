@@ -38,8 +38,9 @@ function(ecoc_configure target)
       /W3 /utf-8 /fp:precise /EHsc /GR /bigobj $<$<BOOL:${ECOC_WARNINGS_AS_ERRORS}>:/WX>)
     target_compile_definitions(${target} PRIVATE NOMINMAX _CRT_SECURE_NO_WARNINGS)
   else()
+    # Clang's -fno-fast-math warns if contraction is on, and may turn it on.
     target_compile_options(${target} PRIVATE
-      "SHELL:-fno-fast-math -ffp-contract=off -fexceptions -frtti"
+      "SHELL:-ffp-contract=off -fno-fast-math -ffp-contract=off -fexceptions -frtti"
       -Wall -Wextra -Wshadow -ffunction-sections -fdata-sections
       $<$<BOOL:${ECOC_WARNINGS_AS_ERRORS}>:-Werror>)
     # Linked with fast math, a shared library makes every process that loads it flush subnormal

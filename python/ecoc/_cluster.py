@@ -4,11 +4,10 @@ from __future__ import annotations
 
 import math
 import sys
-import threading
 import warnings
 from collections.abc import Callable, Iterator
 from concurrent.futures import Future
-from contextlib import contextmanager, nullcontext, suppress
+from contextlib import contextmanager, nullcontext
 from typing import TYPE_CHECKING, Any
 
 import joblib
@@ -16,7 +15,7 @@ import numpy as np
 from joblib import parallel
 from numpy.typing import NDArray
 
-from ecoc import __version__, _core
+from ecoc import _core
 from ecoc._rows import as_rows, from_core
 
 if TYPE_CHECKING:
@@ -28,7 +27,6 @@ LOCAL_BACKENDS = ("loky", "multiprocessing", "threading", "sequential")
 MOST_BLOCKS_A_SLOT = 4
 GOOD_BLOCK_WIDTH = 48
 MOST_WEIGHTS_A_BLOCK = 2**25
-SECONDS_BETWEEN_CHECKS = 5.0  # of the workers' releases
 
 WeightArrays = tuple[NDArray[Any], ...]
 
@@ -81,64 +79,24 @@ def _is_inside_dask_task() -> bool:
     return True
 
 
-def _require_this_release(client: Any) -> None:
-    """A Dask process that can't unpickle a task never says so, and the task waits for ever."""
-
-    def release() -> str:  # nested, so that it travels as code and not as a name in this package
-        import importlib
-
-        try:
-            importlib.import_module("ecoc._cluster")
-            return f"has ecoc {importlib.import_module('ecoc').__version__}"
-        except ImportError as error:
-            return f"can't import ecoc ({error})"
-
-    workers = client.run(release, on_error="ignore")  # Dask deals with those that have died
-    found = {f"worker {address}": answer for address, answer in workers.items()}
-    found["scheduler"] = client.run_on_scheduler(release)
-    for process, answer in found.items():
-        if answer != f"has ecoc {__version__}":
-            raise ImportError(
-                f"the Dask {process} {answer}; "
-                f"install ecoc {__version__} on the scheduler and on every worker"
-            )
-
-
 @contextmanager
 def _raising_dask_errors(backend: Any) -> Iterator[None]:
     """Without this, joblib waits for ever on a task that Dask itself gave up on.
 
-    That is the fate of a block that exhausts the memory of one worker after another. A block
-    that goes to a worker which joined in mid-run without ecoc is never even given up on.
+    That is the fate of a block that exhausts the memory of one worker after another.
     """
     name = "submit" if hasattr(backend, "submit") else "apply_async"  # renamed in joblib 1.5
     submit = getattr(backend, name)
-    callbacks: list[Callable[[object], object]] = []
-    finished = threading.Event()
 
     def submit_and_watch(task: object, callback: Callable[[object], object]) -> Future[Any]:
         future: Future[Any] = submit(task, callback=callback)
         future.add_done_callback(lambda done: done.exception() and callback(done.exception()))
-        callbacks.append(lambda error: future.done() or callback(error))
         return future
 
-    def check_newcomers() -> None:
-        try:
-            while not finished.wait(SECONDS_BETWEEN_CHECKS):
-                with suppress(OSError):  # a lost connection is Dask's to mend or report
-                    _require_this_release(backend.client)
-        except ImportError as error:
-            for callback in callbacks:
-                callback(error)
-
     setattr(backend, name, submit_and_watch)
-    checker = threading.Thread(target=check_newcomers, daemon=True)
-    checker.start()
     try:
         yield
     finally:
-        finished.set()
-        checker.join()
         delattr(backend, name)
 
 
@@ -189,7 +147,6 @@ class ClusterTrainer:
         """On Dask, a task's result: workers fetch it once, and the scheduler can make it anew."""
         if not self.is_dask:
             return shipment
-        _require_this_release(self.backend.client)
         with warnings.catch_warnings():
             warnings.filterwarnings("ignore", "Sending large graph")
             return self.backend.client.submit(Shipment.arrive, shipment, pure=False)
