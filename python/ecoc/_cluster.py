@@ -15,7 +15,7 @@ import numpy as np
 from joblib import parallel
 from numpy.typing import NDArray
 
-from ecoc import _core
+from ecoc import __version__, _core
 from ecoc._rows import as_rows, from_core
 
 if TYPE_CHECKING:
@@ -41,6 +41,7 @@ class Shipment:
     """What every block needs."""
 
     def __init__(self, spec: LearnerSpec, data: _core.TrainingSet) -> None:
+        self.release = __version__
         self.spec = spec
         self.features = data.copy_features()
         self.labels = (data.classes, data.n_classes, data.weights)
@@ -59,6 +60,8 @@ class Block:
 def train_block(shipment: Any, block: Block) -> tuple[slice, WeightArrays]:
     if not isinstance(shipment, Shipment):  # joblib runs tasks itself once one slot is left
         shipment = shipment.result()
+    if shipment.release != __version__:  # a worker that joined late, or one that isn't Dask's
+        raise ImportError(f"a worker has ecoc {__version__}; install ecoc {shipment.release} there")
     data = _core.TrainingSet(as_rows(from_core(shipment.features)), *shipment.labels)
     start = None if block.start is None else _core.ColumnWeights(*block.start)
     return block.span, _arrays(shipment.spec.local().train(data, block.columns, start))
@@ -77,6 +80,29 @@ def _is_inside_dask_task() -> bool:
     except (KeyError, ValueError):
         return False
     return True
+
+
+def _require_this_release(client: Any) -> None:
+    """A worker that can't unpickle a task quits without a word, and the task waits for another."""
+
+    def release() -> str:  # nested, so that it travels as code and not as a name in this package
+        import importlib
+
+        try:
+            importlib.import_module("ecoc._cluster")
+            return f"has ecoc {importlib.import_module('ecoc').__version__}"
+        except ImportError as error:
+            return f"can't import ecoc ({error})"
+
+    workers = client.run(release, on_error="ignore")  # Dask deals with those that have died
+    found = {f"worker {address}": answer for address, answer in workers.items()}
+    found["scheduler"] = client.run_on_scheduler(release)
+    for process, answer in found.items():
+        if answer != f"has ecoc {__version__}":
+            raise ImportError(
+                f"the Dask {process} {answer}; "
+                f"install ecoc {__version__} on the scheduler and on every worker"
+            )
 
 
 @contextmanager
@@ -147,6 +173,7 @@ class ClusterTrainer:
         """On Dask, a task's result: workers fetch it once, and the scheduler can make it anew."""
         if not self.is_dask:
             return shipment
+        _require_this_release(self.backend.client)
         with warnings.catch_warnings():
             warnings.filterwarnings("ignore", "Sending large graph")
             return self.backend.client.submit(Shipment.arrive, shipment, pure=False)

@@ -224,6 +224,7 @@ def test_export_is_the_librarys(cli, trained):
     cli("export m -o a.onnx --outputs index")
     ecoc.export.to_onnx(trained, "b.onnx", outputs="index")
     assert Path("a.onnx").read_bytes() == Path("b.onnx").read_bytes()
+    assert "only to ONNX" in cli.error("export m -o a.h --outputs index")
 
 
 def test_codebook_is_the_code_that_training_uses(cli):

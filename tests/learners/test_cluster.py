@@ -130,26 +130,12 @@ def test_a_worker_without_this_release_is_named(on_dask, spoil_a_worker, release
         ECOCClassifier().fit(np.eye(3), [0, 1, 2])
 
 
-def test_such_a_worker_is_found_in_mid_run_too(on_dask, spoil_a_worker, monkeypatch, tmp_path):
-    class WaitingSpec(LearnerSpec):
-        def local(self):
-            deadline = time.monotonic() + 60
-            while not (tmp_path / "over").exists() and time.monotonic() < deadline:
-                time.sleep(0.02)
-            return super().local()
-
-    send = _cluster.ClusterTrainer._send
-
-    def send_then_spoil(*arguments):
-        shipment = send(*arguments)
-        spoil_a_worker("0")
-        return shipment
-
-    monkeypatch.setattr(_cluster.ClusterTrainer, "_send", send_then_spoil)
-    monkeypatch.setattr(_cluster, "SECONDS_BETWEEN_CHECKS", 0.1)
-    with on_dask(), pytest.raises(ImportError, match="has ecoc 0;"):
-        text_like().train(WaitingSpec())
-    (tmp_path / "over").touch()
+def test_a_block_refuses_a_worker_of_another_release(monkeypatch):
+    problem = text_like()
+    shipment = _cluster.Shipment(LearnerSpec(), problem.data)
+    monkeypatch.setattr(_cluster, "__version__", "0")
+    with pytest.raises(ImportError, match="a worker has ecoc 0;"):
+        _cluster.train_block(shipment, _cluster.Block(slice(0, 1), problem.code, None))
 
 
 def test_another_backend_gets_blocks_too():
