@@ -170,7 +170,7 @@ def _add_softmax(source: Source, model: _core.Model, score_bits: int) -> None:
 
 def _add_quantizers(source: Source, model: _core.Model) -> None:
     feature = feature_expression(source, model)
-    source.add("common.is_finite", largest="FLT_MAX")
+    source.add("common.is_finite")
     source.add(
         "integer.quantize",
         value=input_expression(source, model, feature),
