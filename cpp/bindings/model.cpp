@@ -173,6 +173,13 @@ void define_copies(py::class_<Model>& type) {
             },
             py::arg("labels"), py::arg("feature_names"))
         .def(
+            "with_notes",
+            [](Model model, std::map<std::string, std::string> notes) {
+                model.notes = std::move(notes);
+                return model;
+            },
+            py::arg("notes"))
+        .def(
             "with_decoding",
             [](Model model, Plan plan, std::string decoder, double inverse_temperature,
                const Reals& costs) {
@@ -199,6 +206,7 @@ void define_parts(py::class_<Model>& type) {
         .def_readonly("feature_names", &Model::feature_names)
         .def_readonly("encoder", &Model::encoder)
         .def_readonly("decoder", &Model::decoder)
+        .def_readonly("notes", &Model::notes)
         .def_property_readonly("n_classes", &Model::n_classes)
         .def_property_readonly("precision",
                                [](const Model& model) {

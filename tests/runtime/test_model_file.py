@@ -60,6 +60,17 @@ def test_labels_names_and_scores_survive(path, labels):
         assert_array_equal(predictor.decision_function(X), original.decision_function(X))
 
 
+def test_notes_survive_and_may_be_skipped(path):
+    notes = {"é": "", "key": "a\nb"}
+    plain = make_predictor()._model
+    ecoc.Predictor(plain.with_notes(notes).compile("float32")).save(path)
+    assert pickle.loads(pickle.dumps(ecoc.load(path)))._model.notes == notes
+    assert b"NOTE" not in plain.to_bytes()
+    unknown = ecoc.load(sealed(path.read_bytes()[:-4].replace(b"NOTE", b"XTRA")))
+    assert unknown._model.notes == {}
+    assert_array_equal(unknown.decision_function(X), ecoc.load(path).decision_function(X))
+
+
 def test_labels_that_a_file_cannot_hold_are_refused(path):
     before = path.read_bytes()
     with pytest.raises(TypeError, match="numbers or strings"):

@@ -6,6 +6,7 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <map>
 #include <memory>
 #include <optional>
 #include <string>
@@ -91,6 +92,7 @@ struct Model {
     std::string encoder, decoder;            // names, for people
     std::optional<Scaling> scaling;
     std::optional<FeatureSummary> feature_summary;
+    std::map<std::string, std::string> notes;  // UTF-8, for the program that made the model
 
     /// A float64 model whose input rows are the margins.
     static Model decoding_only(Plan plan);

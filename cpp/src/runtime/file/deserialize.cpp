@@ -67,6 +67,13 @@ void get_codebook(Reader& in, CodeMatrix& code) {
     code.n_columns = code.entries.size() / code.n_classes;
 }
 
+void get_notes(Reader& in, Model& model) {
+    for (auto n_left = in.get<std::uint64_t>(); n_left > 0; --n_left) {
+        const auto key = in.get<std::string>();
+        in.get(model.notes[key]);
+    }
+}
+
 // False for a section that this version doesn't know.
 bool get_section(std::uint32_t name, Reader& in, Model& model) {
     Weights& weights = model.weights;
@@ -83,6 +90,7 @@ bool get_section(std::uint32_t name, Reader& in, Model& model) {
         case tag("FEAT"): in.get(model.feature_names); return true;
         case tag("CODE"): get_codebook(in, model.codebook); return true;
         case tag("NAME"): get_all(in, model.encoder, model.decoder); return true;
+        case tag("NOTE"): get_notes(in, model); return true;
         case tag("TERM"): {
             Term& term = model.plan.terms.emplace_back();
             term.map = get_enum(in, Map::clip, "map");

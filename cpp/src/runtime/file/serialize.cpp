@@ -55,6 +55,17 @@ void put_labels(SectionWriter& out, const ClassLabels& labels) {
         labels);
 }
 
+void put_notes(SectionWriter& out, const Model& model) {
+    if (model.notes.empty()) return;
+    out.begin(tag("NOTE"), 0);
+    out.put(std::uint64_t(model.notes.size()));
+    for (const auto& [key, value] : model.notes) {
+        out.put(key);
+        out.put(value);
+    }
+    out.end();
+}
+
 }  // namespace
 
 std::string serialize(const Model& model) {
@@ -90,6 +101,7 @@ std::string serialize(const Model& model) {
     if (const auto& summary = model.feature_summary)
         out.section(tag("RANG"), 0, summary->minimum, summary->maximum, summary->mean,
                     std::uint8_t(summary->whole_numbers));
+    put_notes(out, model);
 
     // The weights come last, so that the buffer grows to its full size once.
     const std::uint64_t most_bytes =
