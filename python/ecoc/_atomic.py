@@ -14,6 +14,14 @@ from typing import BinaryIO
 # Names of files that are open already. Replacing one would cut off whoever holds it.
 _OPEN_FILE = re.compile(r"/dev/std(out|err)|/(dev|proc/\w+)/fd/\d+")
 
+_unfinished: set[Path] = set()
+
+
+def remove_unfinished() -> None:
+    """Removes the files being written, for a process that is about to end without unwinding."""
+    for temporary in list(_unfinished):
+        temporary.unlink(missing_ok=True)
+
 
 @contextmanager
 def atomic_write(path: str | os.PathLike[str]) -> Iterator[BinaryIO]:
@@ -35,6 +43,7 @@ def atomic_write(path: str | os.PathLike[str]) -> Iterator[BinaryIO]:
 
     target = Path(os.path.realpath(path))
     temporary = target.with_name(f".ecoc-{uuid.uuid4().hex}.tmp")
+    _unfinished.add(temporary)
     try:
         with open(temporary, "xb") as file:
             if mode is not None:
@@ -48,3 +57,5 @@ def atomic_write(path: str | os.PathLike[str]) -> Iterator[BinaryIO]:
         if isinstance(error, OSError) and error.filename == str(temporary):
             raise OSError(error.errno, error.strerror, path) from None
         raise
+    finally:
+        _unfinished.discard(temporary)

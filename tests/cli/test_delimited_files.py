@@ -9,6 +9,7 @@ import pytest
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
+import ecoc
 from data_files import NAMES, as_text, blobs, save
 from ecoc.cli._files import delimited, read_labelled
 from ecoc.cli._options import ReadOptions
@@ -159,6 +160,44 @@ def test_an_accent_matches_however_it_is_composed(cli):
     cli.model(save("a.csv", blobs(["caf\u00e9", "tea"])))
     save("b.csv", blobs(["cafe\u0301", "tea"]))
     assert cli("evaluate trained.ecoc b.csv") == cli("evaluate trained.ecoc a.csv")
+
+
+@pytest.mark.parametrize(
+    "spellings", [("\u00e9", "e\u0301"), ("e\u0301", "\u00e9"), ("\u00e9", "E\u0301")]
+)
+def test_an_accent_in_a_name_matches_however_it_is_composed(cli, spellings):
+    trained, given = ([f"{e}tendue", "b", "c", f"vari{e}t{e}"] for e in spellings)
+    cli.model(save("a.csv", [trained, *ROWS]))
+    save("b.csv", [row[::-1] for row in [given, *ROWS]])
+    assert cli.labels("trained.ecoc b.csv") == LABELS
+    label = f"--label {trained[-1]}".replace("\u00e9", "e\u0301")
+    assert "100.00%" in cli(f"evaluate trained.ecoc a.csv {label}")
+
+
+@pytest.mark.parametrize("names", ["RI,Na,Mg", "Na", "EU,NA,JP", "sup,inf,null"])
+def test_names_that_look_like_missing_values(cli, names):
+    names = names.split(",")
+    save("a.csv", [[*names, "Type"], *([*row[: len(names)], row[-1]] for row in ROWS)])
+    assert "Read 30 rows" in cli("train a.csv -o m")
+    assert ecoc.load("m").feature_names_in_.tolist() == names
+    assert len(cli.labels("m a.csv")) == 30
+
+
+@pytest.mark.parametrize("first", ["NA,NA,NA", "nan,inf,NA", "x,NA,NA", "?,x,y"])
+def test_a_first_row_of_missing_values_is_no_header(cli, first):
+    cli.model(save("a.csv", ROWS))
+    save("b.csv", [first.split(","), *(row[:-1] for row in ROWS)])
+    assert "row 1" in cli.error("predict trained.ecoc b.csv")
+
+
+@pytest.mark.parametrize("n_rows", [6, 30])
+def test_a_first_feature_that_counts_rows_is_read_as_in_training(cli, n_rows):
+    rows = [[str(i), *row] for i, row in enumerate(blobs("012", n_rows))]
+    cli.model(save("a.csv", rows), "--no-header")
+    expected = cli("evaluate trained.ecoc a.csv --label -1")
+    assert cli("evaluate trained.ecoc a.csv") == expected
+    assert cli.labels("trained.ecoc a.csv") == [row[-1] for row in rows]
+    assert f"{n_rows} test" in cli("compare a.csv --test a.csv --encoders ovr --no-header")
 
 
 def test_an_odd_first_row_with_a_usual_label_is_data(cli):

@@ -1,6 +1,8 @@
 """LIBSVM text, .npz and .mat."""
 
 import gzip
+import json
+import struct
 from pathlib import Path
 
 import numpy as np
@@ -8,6 +10,7 @@ import pytest
 from scipy import sparse
 from scipy.io import savemat
 
+import ecoc
 from data_files import as_arrays, blobs, save
 from ecoc.cli._files import libsvm
 
@@ -70,7 +73,45 @@ def test_libsvm_blocks_may_differ_in_width(cli, monkeypatch):
 def test_libsvm_from_zero_takes_an_option(cli):
     save("a.svm", as_libsvm(ROWS, first=0))
     assert "--zero-based" in cli.error("train a.svm -o m")
-    assert cli.model("a.svm", "--zero-based") == cli.model(save("a.csv", ROWS))
+    cli("train a.svm -o m --zero-based")
+    cli.model(save("a.csv", ROWS))
+    assert cli("predict m a.csv --scores") == cli("predict trained.ecoc a.csv --scores")
+
+
+@pytest.mark.parametrize("dtype", ["float32", "int8"])
+def test_a_model_remembers_that_indices_count_from_zero(cli, dtype):
+    cli(f"train {save('a.svm', as_libsvm(ROWS, first=0))} -o m --zero-based --dtype {dtype}")
+    ecoc.load("m").save("m")
+    assert json.loads(cli("inspect m --format json"))["notes"] == {"libsvm_first_index": "0"}
+    save("b.svm", as_libsvm([row[1:] for row in ROWS]))  # which has no index 0
+    save("b.csv", [["0", *row[1:]] for row in ROWS])
+    assert cli("predict m b.svm --scores") == cli("predict m b.csv --scores")
+    assert cli("evaluate m b.svm") == cli("evaluate m b.csv")
+    save("c.svm", as_libsvm(ROWS))
+    assert cli("predict m c.svm --scores --one-based") == cli("predict m a.svm --scores")
+
+
+def test_compare_reads_its_test_file_from_zero_too(cli):
+    save("a.svm", "1 0:1\n2 1:1\n3 2:1\n" * 2)
+    save("b.svm", "2 1:1\n3 2:1\n")
+    report = cli("compare a.svm --test b.svm --zero-based --encoders ovr --format json")
+    assert {result["accuracy"] for result in json.loads(report)} == {1}
+
+
+@pytest.mark.parametrize("name", ["b.svm", "b.txt"])
+@pytest.mark.parametrize("first", ["row{}", "{}.jpg", "1,{}", "?"])
+def test_libsvm_rows_may_start_with_anything_for_predict(cli, name, first):
+    cli.model(save("a.csv", ROWS))
+    save(name, as_libsvm([[*row[:-1], first.format(i)] for i, row in enumerate(ROWS)]))
+    options = "--input-format libsvm" if "," in first else ""
+    assert cli.labels(f"trained.ecoc {name} {options}") == LABELS.tolist()
+
+
+def test_a_table_is_not_taken_for_libsvm_ids(cli):
+    clean = cli.model(save("a.csv", ROWS))
+    assert "row 1 must start" in cli.error("predict trained.ecoc a.csv --input-format libsvm")
+    save("a.txt", "Saved 12:30\n" + Path("a.csv").read_text())
+    assert cli.model("a.txt", "--skip-rows 1") == clean
 
 
 @pytest.mark.parametrize(
@@ -94,6 +135,45 @@ def test_a_square_matlab_matrix_could_be_either_way(cli):
     savemat("a.mat", {"X": X[:3].T})
     assert "--transpose" in cli.error("predict trained.ecoc a.mat")
     assert cli.labels("trained.ecoc a.mat --transpose") == ["1", "2", "3"]
+
+
+def mat_element(kind, content):
+    return struct.pack("<II", kind, len(content)) + content + bytes(-len(content) % 8)
+
+
+def mat_matrix(array_class, *parts):
+    return mat_element(14, mat_element(6, struct.pack("<II", array_class, 0)) + b"".join(parts))
+
+
+def mat_string_array(name):
+    """As MATLAB stores one: an opaque object, whose text lies elsewhere in the file."""
+    handle = struct.pack("<6I", 0xDD000000, 2, 1, 1, 1, 1)
+    shape = mat_element(5, struct.pack("<ii", 6, 1))
+    names = (mat_element(1, text) for text in (name, b"MCOS", b"string"))
+    return mat_matrix(
+        17, *names, mat_matrix(13, shape, mat_element(1, b""), mat_element(6, handle))
+    )
+
+
+def mat_cells_of_strings(name):
+    shape = mat_element(5, struct.pack("<ii", len(y), 1))
+    return mat_matrix(1, shape, mat_element(1, name), mat_string_array(b"") * len(y))
+
+
+@pytest.mark.parametrize("labels", [mat_string_array, mat_cells_of_strings])
+def test_matlab_string_arrays_need_cellstr(cli, labels):
+    def save_with(**arrays):
+        savemat("a.mat", arrays)
+        save("a.mat", Path("a.mat").read_bytes() + labels(b"names"))
+
+    save_with(X=X)
+    for options in ("", "--label names"):
+        assert "cellstr" in cli.error(f"train a.mat -o m {options}")
+    save_with(X=X, batch=y)
+    assert "taken from 'batch'" in cli.run("train a.mat -o m").err
+    save_with(X=X, y=y)
+    assert cli.run("train a.mat -o m").err == ""
+    assert cli.labels("m a.mat") == LABELS.tolist()
 
 
 @pytest.mark.parametrize(

@@ -71,6 +71,7 @@ def inspect(model: str, form: str | None, plot: str | None) -> None:
         "rbf_landmarks": held.kernel and held.kernel[2].size // held.n_features,
         "probabilities": predictor.has_probabilities,
         "costs": held.costs.size > 0,
+        "notes": held.notes,
         "file_bytes": os.path.getsize(model),
     }
     if form == "json":
@@ -85,6 +86,8 @@ def inspect(model: str, form: str | None, plot: str | None) -> None:
 def _shown(value: Any) -> str:
     if isinstance(value, bool):
         return "yes" if value else "no"
+    if isinstance(value, dict):
+        value = [f"{key}: {note}" for key, note in value.items()]
     if isinstance(value, list):
         more = ", ..." if len(value) > _MOST_NAMES_SHOWN else ""
         value = ", ".join(map(str, value[:_MOST_NAMES_SHOWN])) + more

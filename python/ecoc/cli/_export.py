@@ -6,6 +6,7 @@ import click
 
 import ecoc
 from ecoc.cli._output import check_outputs, plain, write_text
+from ecoc.cli._signals import ending_cleanly
 
 _FORMATS = {".h": "c", ".onnx": "onnx"}
 
@@ -31,8 +32,10 @@ def export(model: str, output: str, form: str | None, name: str | None) -> None:
     if name is not None and form != "c":
         raise click.UsageError("--name applies only to a C header")
     check_outputs([output], [model])
-    if form == "c":
-        ecoc.export.to_c(load_model(model), output, "model" if name is None else name)
-    else:
-        ecoc.export.to_onnx(load_model(model), output)
+    predictor = load_model(model)
+    with ending_cleanly():
+        if form == "c":
+            ecoc.export.to_c(predictor, output, "model" if name is None else name)
+        else:
+            ecoc.export.to_onnx(predictor, output)
     write_text(f"Wrote {plain(output)}")

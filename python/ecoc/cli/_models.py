@@ -25,7 +25,8 @@ def label_texts(predictor: Predictor) -> list[str]:
 
 
 def schema_of(predictor: Predictor) -> Schema:
-    return Schema(predictor.n_features_in_, predictor._model.feature_names, label_texts(predictor))
+    model = predictor._model
+    return Schema(model.n_features, model.feature_names, label_texts(predictor), model.notes)
 
 
 def pieces(block: Block, values_per_row: int) -> Iterator[Block]:

@@ -30,7 +30,8 @@ class ReadOptions:
     skip_rows: int = 0
     matrix: str | None = None
     transpose: bool | None = None
-    zero_based: bool = False
+    zero_based: bool | None = None
+    unlabelled: str | None = None
 
 
 def _all(*options: Callable[[Any], Any]) -> Callable[[_Command], _Command]:
@@ -70,6 +71,12 @@ _file_options = _all(
         help="The labels' column, by name or number (1 is the first, -1 the last), or their array "
         "in .npz and .mat. Training takes the last column by default.",
     ),
+    click.option(
+        "--unlabelled",
+        metavar="MARK",
+        help="Rows with this label are left out. The default is ?, unless the model has that "
+        "class; '' keeps every row.",
+    ),
     click.option("--ignore", metavar="COLUMN", multiple=True, help="Leave it out. Repeatable."),
     click.option("--header/--no-header", default=None, help="Whether the first row is names."),
     click.option(
@@ -94,7 +101,11 @@ _file_options = _all(
     click.option(
         "--transpose/--no-transpose", default=None, help="Whether that array is features x samples."
     ),
-    click.option("--zero-based", is_flag=True, help="LIBSVM indices count from 0."),
+    click.option(
+        "--zero-based/--one-based",
+        default=None,
+        help="Where LIBSVM indices start. The default is 1, or as the model was trained.",
+    ),
     click.option(
         "--input-format",
         type=click.Choice(["csv", "libsvm", "npz", "mat"]),

@@ -7,19 +7,23 @@ import gzip
 import io
 import json
 import os
+import re
 import sys
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, BinaryIO
 
 from ecoc._atomic import atomic_write
 from ecoc.cli._labels import NUMBER
+from ecoc.cli._signals import ending_cleanly
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
 _PICTURE_SUFFIXES = (".png", ".svg", ".pdf")
+# What a terminal acts on: control characters but tab and newline, and overrides of direction.
+_CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
 
 
 def shows_progress() -> bool:
@@ -56,20 +60,30 @@ def _status(path: str, standard: Any) -> os.stat_result | None:
 def writing(path: str) -> Iterator[Callable[[bytes], object]]:
     """Writes to standard output for "-", and otherwise to a file that appears only when whole."""
     if path == "-":
-        yield sys.stdout.buffer.write
+        yield _writer(sys.stdout.buffer)
         sys.stdout.buffer.flush()
         return
     try:
-        with atomic_write(path) as file:
+        with ending_cleanly(), atomic_write(path) as file:
             if path.lower().endswith(".gz"):
                 with gzip.GzipFile("", "wb", 6, file, mtime=0) as zipped:
                     yield zipped.write
             else:
-                yield file.write
+                yield _writer(file)
     except OSError as error:
         if error.errno in (errno.ENOSPC, errno.EFBIG):
             error.filename = path
         raise
+
+
+def _writer(file: BinaryIO) -> Callable[[bytes], object]:
+    """Takes whole lines. A terminal gets control characters as text, and all else exact bytes."""
+
+    def show(lines: bytes) -> None:
+        text = lines.decode(errors="backslashreplace")
+        file.write(_CONTROL.sub(lambda control: plain(control[0]), text).encode())
+
+    return show if file.isatty() else file.write
 
 
 def write_text(text: str, path: str = "-") -> None:
@@ -100,7 +114,9 @@ def as_csv(rows: Iterable[Sequence[object]]) -> str:
 
 
 def as_json(value: object) -> str:
-    return json.dumps(value, indent=2, ensure_ascii=False, allow_nan=False)
+    text = json.dumps(value, indent=2, ensure_ascii=False, allow_nan=False)
+    # JSON's own escapes, so that what a terminal shows is still JSON.
+    return _CONTROL.sub(lambda control: f"\\u{ord(control[0]):04x}", text)
 
 
 def as_table(rows: Iterable[Sequence[object]], n_left: int) -> str:

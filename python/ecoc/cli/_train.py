@@ -8,6 +8,7 @@ import click
 import ecoc
 from ecoc.cli import _options
 from ecoc.cli._output import check_outputs, plain, shows_progress, write_text
+from ecoc.cli._signals import ending_cleanly
 
 
 @click.command()
@@ -71,9 +72,10 @@ def train(
     ).fit(data.X, data.y)
     labels = np.array(stored_labels(data.schema.classes))
     model = classifier.to_predictor(dtype)._model.with_names(labels, data.schema.feature_names)
-    predictor = ecoc.Predictor(model, learner["n_jobs"])
+    predictor = ecoc.Predictor(model.with_notes(dict(data.schema.notes)), learner["n_jobs"])
     accuracy = np.mean(predictor.predict_indices(data.X) == data.y)
-    predictor.save(output)
+    with ending_cleanly():  # a signal waits for the core, which finishes or removes its file
+        predictor.save(output)
     lines = [
         f"Read {len(data.y):,} rows of {model.n_features:,} features, "
         f"with {model.n_classes:,} classes in {data.label_source}",

@@ -12,6 +12,7 @@ from numpy.typing import NDArray
 from ecoc._rows import Features, is_sparse
 from ecoc.cli._files import Schema, display_name, read_labelled
 from ecoc.cli._files.types import listed
+from ecoc.cli._identifiers import warn_of_identifiers
 from ecoc.cli._labels import NUMBER, ordered_classes, warn_of_slips
 from ecoc.cli._options import ReadOptions
 
@@ -35,8 +36,11 @@ class TrainingData:
         X = rows.X
         if is_sparse(X) and X.nnz >= _LEAST_DENSE_SHARE * X.shape[0] * X.shape[1]:
             X = X.toarray()
-        schema = Schema(X.shape[1], rows.feature_names, classes)
-        return TrainingData(X, schema.classes_of(rows.labels), schema, rows.label_source)
+        schema = Schema(X.shape[1], rows.feature_names, classes, rows.notes)
+        y = schema.classes_of(rows.labels)
+        if not is_sparse(X):
+            warn_of_identifiers(rows, X, y)
+        return TrainingData(X, y, schema, rows.label_source)
 
     def _class_named(self, label: str, option: str) -> int:
         if (k := self.schema.class_of(label)) < 0:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import dataclasses
 import gzip
 import io
 import os
@@ -17,8 +18,10 @@ import numpy as np
 
 from ecoc._progress import progress_bar
 from ecoc._rows import is_sparse
+from ecoc.cli._files.labelled import labelled_blocks
 from ecoc.cli._files.types import Block, FileError, Request, Schema
 from ecoc.cli._options import ReadOptions
+from ecoc.cli._signals import interruptible
 
 __all__ = ["Block", "Schema", "display_name", "read_blocks", "read_labelled"]
 
@@ -28,6 +31,8 @@ _SIGNATURES = {b"PK\x03\x04": "npz", b"MATLAB 5.0 MAT": "mat", b"MATLAB 7.3 MAT"
 _LIBSVM_ROW = re.compile(
     rb"^([-+.0-9eE]+[ \t]+)?(qid:\d+ +)?\d+:[-+.0-9eE]+([ \t]+\d+:|\s*$)", re.M
 )
+# A row that starts with a word, such as an id. A title may look so too: "Saved 12:30".
+_NAMED_LIBSVM_ROW = re.compile(rb"[^\s,;|:]+([ \t]+(qid|\d+):[-+.0-9eE]*)+([ \t]+\d+)?")
 # The options that only some formats have a use for.
 _OPTIONS = {
     "csv": {"label", "ignore", "header", "delimiter", "decimal", "skip_rows"},
@@ -50,7 +55,13 @@ def _format_of(path: str, head: bytes) -> str:
         raise FileError("this format isn't read; save it as CSV, LIBSVM text, .npz or .mat")
     if suffix in _SUFFIXES:
         return _SUFFIXES[suffix]
-    return "libsvm" if suffix not in (".csv", ".tsv") and _LIBSVM_ROW.search(head) else "csv"
+    return "libsvm" if suffix not in (".csv", ".tsv") and _looks_like_libsvm(head) else "csv"
+
+
+def _looks_like_libsvm(head: bytes) -> bool:
+    rows = [row for line in head.splitlines() if (row := line.partition(b"#")[0].strip())]
+    n_named = sum(_NAMED_LIBSVM_ROW.fullmatch(row) is not None for row in rows)
+    return 2 * n_named > len(rows) or _LIBSVM_ROW.search(head) is not None
 
 
 def _blocks_of(stream: Any, path: str, request: Request, stack: ExitStack) -> Iterator[Block]:
@@ -95,14 +106,12 @@ def read_blocks(
             stack.callback(stream.detach)
         report = stack.enter_context(progress_bar("Reading", has_bar and os.path.isfile(path)))
         try:
-            n_rows = 0
-            for block in _blocks_of(stream, path, Request(options, schema, needs_labels), stack):
-                n_rows += block.X.shape[0]
+            request = Request(options, schema, needs_labels)
+            blocks = _blocks_of(interruptible(stream), path, request, stack)
+            for block in labelled_blocks(blocks, request, name) if needs_labels else blocks:
                 yield block
                 if report:
                     report(stream.tell(), os.path.getsize(path))
-            if needs_labels and n_rows == 0:
-                raise FileError("there are no rows")
         except UnicodeError:
             raise ValueError(
                 f"{name}: this isn't {options.encoding.removesuffix('-sig')} text; pass its "
@@ -129,10 +138,9 @@ def read_labelled(path: str, options: ReadOptions, schema: Schema | None = None)
         X = vstack(parts, format="csr")
     else:
         X = np.concatenate(parts, out=np.empty(shape))
-    return Block(
-        X,
-        [label for block in blocks for label in block.labels],
-        np.concatenate([block.row_numbers for block in blocks]),
-        blocks[0].feature_names,
-        blocks[0].label_source,
+    return dataclasses.replace(
+        blocks[0],
+        X=X,
+        labels=[label for block in blocks for label in block.labels],
+        row_numbers=np.concatenate([block.row_numbers for block in blocks]),
     )

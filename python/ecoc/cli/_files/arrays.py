@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import io
+import warnings
 import zipfile
 import zlib
 from collections.abc import Iterator, Sequence
@@ -16,6 +17,14 @@ from ecoc.cli._files.types import Block, FileError, Request, listed, quoted
 _MATRIX_NAMES = ("x", "data", "features")
 _LABEL_NAMES = ("y", "labels", "label", "target")
 _SPARSE_PARTS = ("format", "shape", "data", "indices", "indptr", "row", "col", "coords", "offsets")
+_MATLAB_OBJECTS = (
+    "the file holds a MATLAB string array, categorical array, table or other object, which "
+    "can't be read; save labels with cellstr(labels), and features with table2array(features)"
+)
+
+
+class _NoSuchArrayError(FileError):
+    pass
 
 
 def _seekable(stream: IO[bytes]) -> IO[bytes]:
@@ -63,7 +72,26 @@ def read_mat(stream: IO[bytes], request: Request) -> Iterator[Block]:
     except (MatReadError, zlib.error, ValueError, TypeError, IndexError, OSError) as error:
         raise FileError(f"this is not a whole .mat file: {error}") from None
     arrays = {name: value for name, value in variables.items() if not name.startswith("__")}
-    yield _block(arrays, request, rows_come_first=False)
+    readable = {name: value for name, value in arrays.items() if not _holds_objects(value)}
+    has_objects = len(readable) < len(arrays)
+    try:
+        block = _block(readable, request, rows_come_first=False)
+    except _NoSuchArrayError as error:
+        raise FileError(f"{error}; {_MATLAB_OBJECTS}") if has_objects else error from None
+    is_guess = block.labels and request.options.label is None
+    if has_objects and is_guess and block.label_source.lower() not in map(quoted, _LABEL_NAMES):
+        warnings.warn(
+            f"the labels are taken from {block.label_source}, but {_MATLAB_OBJECTS}", stacklevel=1
+        )
+    yield block
+
+
+def _holds_objects(variable: Any) -> bool:
+    """Whether SciPy left a variable, or one of its cells, undecoded."""
+    from scipy.io.matlab import MatlabOpaque
+
+    is_cells = isinstance(variable, np.ndarray) and variable.dtype == object
+    return any(isinstance(v, MatlabOpaque) for v in (variable.flat if is_cells else [variable]))
 
 
 def _is_matrix(array: Any) -> bool:
@@ -84,14 +112,14 @@ def _choose(
     shapes = [f"{name}: {' x '.join(map(str, array.shape))}" for name, array in arrays.items()]
     if fitting:
         raise FileError(f"the {what} could be any of {listed(fitting)}; pass {option}")
-    raise FileError(f"no array can be the {what}; there is {listed(shapes) or 'nothing'}")
+    raise _NoSuchArrayError(f"no array can be the {what}; there is {listed(shapes) or 'nothing'}")
 
 
 def _block(arrays: dict[str, Any], request: Request, rows_come_first: bool) -> Block:
     options = request.options
     for name in (options.matrix, options.label if request.needs_labels else None):
         if name is not None and name not in arrays:
-            raise FileError(f"there is no array {quoted(name)}, only {listed(arrays)}")
+            raise _NoSuchArrayError(f"there is no array {quoted(name)}, only {listed(arrays)}")
     matrices = [n for n in arrays if _is_matrix(arrays[n]) and options.matrix in (None, n)]
     matrices = [n for n in matrices if n != options.label]
     wide = [n for n in matrices if n.lower() in _MATRIX_NAMES or not _is_vector(arrays[n])]

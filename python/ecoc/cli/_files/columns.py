@@ -9,7 +9,16 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from ecoc.cli._files.header import LABEL_WORDS, Cells, holds_numbers
-from ecoc.cli._files.types import FileError, Request, Schema, listed, quoted
+from ecoc.cli._files.types import (
+    ROW_NUMBER_FIRST,
+    FileError,
+    Request,
+    Schema,
+    composed,
+    describe_column,
+    listed,
+    quoted,
+)
 
 # A model names its features by position if its file had no header and they didn't come first.
 _POSITION = re.compile(r"column ([1-9][0-9]{0,8})")
@@ -31,8 +40,10 @@ class Columns:
         self.rows = rows
         self.width = len(header or rows[0])
         self._places: dict[str, list[int]] = defaultdict(list)
+        self._composed_places: dict[str, list[int]] = defaultdict(list)
         for column, name in enumerate(header or ()):
             self._places[name].append(column)
+            self._composed_places[composed(name)].append(column)
         # What a delimiter at the end of every row leaves behind.
         self.blank = {
             column
@@ -42,8 +53,7 @@ class Columns:
         }
 
     def describe(self, column: int) -> str:
-        name = self.header[column] if self.header else ""
-        return f"column {column + 1}" + (f" ({quoted(name)})" if name else "")
+        return describe_column(column, self.header[column] if self.header else "")
 
     def roles(self, request: Request) -> Roles:
         options, schema = request.options, request.schema
@@ -60,17 +70,18 @@ class Columns:
 
         features = self._by_name(schema, free)
         if features is None:
-            features = self._by_position(schema, free, label)
+            features = self._by_position(request, schema, free, label)
         if label in features:
             raise FileError(
                 f"--label names {self.describe(label)}, which the model has as a feature"
             )
         if label is None and request.needs_labels:
-            label = self._label_among(sorted(set(free) - set(features)), schema)
+            label = self._label_among(sorted(set(free) - set(features)), schema, request.unlabelled)
         return Roles(features, label)
 
     def _named(self, name: str) -> int | None:
-        places = self._places.get(name.strip(), [])
+        name = name.strip()
+        places = self._places.get(name) or self._composed_places.get(composed(name), [])
         if len(places) > 1:
             raise FileError(
                 f"columns {places[0] + 1} and {places[1] + 1} are both named {quoted(name)}; "
@@ -136,13 +147,11 @@ class Columns:
         if not names or self.header is None:
             return None
         # Letter case is overlooked, but only where it doesn't tell two names apart.
-        ours, theirs = (Counter(map(str.casefold, group)) for group in (names, self.header))
+        ours, theirs = (Counter(map(_folded, group)) for group in (names, self.header))
         spellings = {
-            name.casefold(): name
-            for name in self.header
-            if ours[name.casefold()] == theirs[name.casefold()] == 1
+            key: name for name in self.header if ours[key := _folded(name)] == theirs[key] == 1
         }
-        found = {name: self._named(spellings.get(name.casefold(), name)) for name in names}
+        found = {name: self._named(spellings.get(_folded(name), name)) for name in names}
         if missing := [name for name, column in found.items() if column is None]:
             raise FileError(
                 f"the header lacks the model's feature {listed(missing, 3)}"
@@ -151,9 +160,11 @@ class Columns:
             )
         return [column for name in names if (column := found[name]) is not None]
 
-    def _by_position(self, schema: Schema, free: list[int], label: int | None) -> list[int]:
+    def _by_position(
+        self, request: Request, schema: Schema, free: list[int], label: int | None
+    ) -> list[int]:
         if label is None and len(free) == schema.n_features + 1:
-            label = self._spare_column(free, schema)
+            label = self._spare_column(free, schema, request)
         features = [column for column in free if column != label]
         if len(features) != schema.n_features:
             fix = "; name the others with --label and --ignore"
@@ -171,38 +182,52 @@ class Columns:
     def _cells(self, column: int) -> list[str]:
         return [row[column] for row in self.rows]
 
-    def _classes_in(self, column: int, schema: Schema) -> int:
-        """How many of the model's classes the column holds; none if over a tenth of it is else."""
-        classes = [schema.class_of(cell) for cell in self._cells(column)]
+    def _classes_in(self, column: int, schema: Schema, mark: str) -> int:
+        """How many of the model's classes the column holds; none if over a tenth of it is else.
+
+        `mark` is the label of unlabelled rows, which count neither way.
+        """
+        classes = [
+            schema.class_of(cell) for cell in self._cells(column) if not mark or cell != mark
+        ]
         return len(set(classes) - {-1}) if 10 * classes.count(-1) <= len(classes) else 0
 
-    def _spare_column(self, free: list[int], schema: Schema) -> int:
+    def _spare_column(self, free: list[int], schema: Schema, request: Request) -> int:
         """The one column too many. A wrong guess would shift every feature, so it must be plain."""
+        mark = request.unlabelled
         texts = [column for column in free if not holds_numbers(self._cells(column))]
-        for candidates in (texts, list(filter(self._is_called_label, free))):
+        unlabelled = [column for column in free[-1:] if set(self._cells(column)) == {mark}]
+        for candidates in (texts, list(filter(self._is_called_label, free)), unlabelled):
             if len(candidates) == 1:
                 return candidates[0]
         if len(texts) > 1:  # a feature is unreadable too, and parsing will say which
-            return max(reversed(texts), key=lambda column: self._classes_in(column, schema))
+            return max(reversed(texts), key=lambda column: self._classes_in(column, schema, mark))
         # Without names, the model had its label last, if it came from a table at all.
-        in_last = self._classes_in(free[-1], schema) + (0 if schema.feature_names else 0.5)
+        in_last = self._classes_in(free[-1], schema, mark) + (0 if schema.feature_names else 0.5)
         rivals = free[:-1] if schema.feature_names else free[:1]
-        is_unrivalled = all(self._classes_in(column, schema) < in_last for column in rivals)
-        if in_last >= 1 and is_unrivalled and not counts_rows(self._cells(free[0])):
+        may_be_index = counts_rows(self._cells(free[0]))
+        if may_be_index and request.was_trained_with(ROW_NUMBER_FIRST):
+            may_be_index, rivals = False, rivals[1:]
+        is_unrivalled = all(self._classes_in(column, schema, mark) < in_last for column in rivals)
+        if in_last >= 1 and is_unrivalled and not may_be_index:
             return free[-1]
         raise FileError(
             f"there are {len(free)} columns for the model's {schema.n_features} features; "
             "say which is extra with --label or --ignore, such as --label -1 for the last"
         )
 
-    def _label_among(self, spare: list[int], schema: Schema) -> int:
+    def _label_among(self, spare: list[int], schema: Schema, mark: str) -> int:
         if not spare:
             raise FileError("there is no column of labels beside the model's features")
-        likely = [column for column in spare if len(spare) == 1 or self._classes_in(column, schema)]
+        likely = [c for c in spare if len(spare) == 1 or self._classes_in(c, schema, mark)]
         if len(likely) != 1:
             choices = " or ".join(self.describe(column) for column in (likely or spare)[:4])
             raise FileError(f"the label could be {choices}; pass --label")
         return likely[0]
+
+
+def _folded(name: str) -> str:
+    return composed(composed(name).casefold())
 
 
 def counts_rows(cells: Sequence[str]) -> bool:

@@ -23,11 +23,14 @@ from ecoc.cli._files.header import (
     refuse_lone_first_label,
     refuse_unknown_first_label,
 )
+from ecoc.cli._files.lines import MAX_ROW_CHARACTERS, lines_of, next_lines
 from ecoc.cli._files.records import Dialect, Record, find_delimiter
-from ecoc.cli._files.types import Block, FileError, Request, quoted
+from ecoc.cli._files.types import ROW_NUMBER_FIRST, Block, FileError, Request, quoted
 from ecoc.cli._labels import NUMBER
 
 SAMPLE_LINES = 100  # the layout is decided from these
+_SAMPLE_CHARACTERS = 1 << 22  # or from fewer long lines, as each cell becomes a Python object
+_LEAST_SAMPLE_LINES = 10
 BLOCK_CHARACTERS = 1 << 20  # repays each call to the parser, and stays in the cache
 _CHARACTERS_PER_COLUMN = 1 << 11  # wide files need larger blocks, to repay the cost of a column
 _MOST_BLOCK_CHARACTERS = 1 << 23
@@ -36,10 +39,11 @@ _MOST_BLOCK_CHARACTERS = 1 << 23
 def read_delimited(text: TextIO, request: Request) -> Iterator[Block]:
     options = request.options
     number = options.skip_rows + 1
-    lines = list(islice(text, options.skip_rows, options.skip_rows + SAMPLE_LINES))
+    unread = islice(lines_of(text), options.skip_rows, None)
+    lines = _sample(unread)
     while lines and not "".join(lines).strip():
         number += len(lines)
-        lines = list(islice(text, SAMPLE_LINES))
+        lines = _sample(unread)
     delimiter = options.delimiter
     if lines and (declared := re.fullmatch(r"sep=([ -~\t])\n?", lines[0])):  # Excel's way
         delimiter = delimiter or declared[1]
@@ -59,7 +63,18 @@ def read_delimited(text: TextIO, request: Request) -> Iterator[Block]:
             labels.update(block.labels)
         yield block
     if is_in_doubt:
-        refuse_lone_first_label(labels, table.first.number)
+        refuse_lone_first_label(labels, table.first.number, request.unlabelled)
+
+
+def _sample(lines: Iterator[str]) -> list[str]:
+    sample, size = [], 0
+    for line in islice(lines, SAMPLE_LINES):
+        sample.append(line)
+        size += len(line)
+        is_enough = size > _SAMPLE_CHARACTERS and len(sample) >= _LEAST_SAMPLE_LINES
+        if is_enough or size > MAX_ROW_CHARACTERS:
+            break
+    return sample
 
 
 def _number_after(record: Record) -> int:
@@ -84,7 +99,9 @@ class _Table:
         if request.schema and request.options.header is None and not header:
             for column in sorted(set(range(self.columns.width)) - set(self.roles.features)):
                 cells = [row[column] for row in rows]
-                refuse_unknown_first_label(cells, self.first.number, request.schema)
+                refuse_unknown_first_label(
+                    cells, self.first.number, request.schema, request.unlabelled
+                )
 
         self.blank = sorted(self.columns.blank - {self.label, *self.roles.features})
         self.types = dict.fromkeys(self.roles.features, pa.float64())
@@ -97,7 +114,9 @@ class _Table:
             elif dialect.delimiter == "," and not header and request.schema is None:
                 self._refuse_split_decimals()
         first_feature = self.roles.features[0]
+        self.notes: dict[str, str] = {}
         if request.schema is None and counts_rows([row[first_feature] for row in rows[header:]]):
+            self.notes.update([ROW_NUMBER_FIRST])
             warnings.warn(
                 f"{self.columns.describe(first_feature)} counts the rows, yet is used as a "
                 f"feature; if it is an index, pass --ignore {first_feature + 1}",
@@ -106,10 +125,7 @@ class _Table:
 
     def blocks(self, text: TextIO, number: int) -> Iterator[Block]:
         size = max(BLOCK_CHARACTERS, _CHARACTERS_PER_COLUMN * self.columns.width)
-        while chunk := text.read(min(size, _MOST_BLOCK_CHARACTERS)):
-            chunk += text.readline()
-            if not chunk.endswith("\n"):
-                chunk += "\n"
+        while chunk := next_lines(text, min(size, _MOST_BLOCK_CHARACTERS), number):
             last_line = chunk[chunk.rfind("\n", 0, -1) + 1 :]
             if not self.dialect.ends_inside_quotes(last_line):
                 data = self.dialect.prepared(chunk)
@@ -142,7 +158,8 @@ class _Table:
         if any(map(_label_fault, set(labels))) or any(chain(*texts)) or not np.isfinite(X).all():
             return None
         source = "" if self.label is None else self.columns.describe(self.label)
-        return Block(X, labels, row_numbers, self.roles.feature_names, source)
+        names, columns = self.roles.feature_names, self.roles.features
+        return Block(X, labels, row_numbers, names, source, columns, self.notes)
 
     def careful_block(self, records: Sequence[Record]) -> Block:
         """The block of records that aren't blank, or an error that names the cell at fault."""

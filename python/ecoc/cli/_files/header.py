@@ -9,7 +9,7 @@ from functools import partial
 from itertools import pairwise
 
 from ecoc.cli._files.records import Record
-from ecoc.cli._files.types import FileError, Schema, quoted
+from ecoc.cli._files.types import FileError, Schema, composed, quoted
 from ecoc.cli._labels import NUMBER
 
 Cells = Sequence[Sequence[str]]
@@ -22,10 +22,12 @@ _VALUE = re.compile(
     r"|[-+]?(nan|inf)|#?n/?a|null|\?",
     re.I,
 )
+_LONGEST_VALUE = 2000  # past any float written in full; the pattern takes memory for each digit
 
 
 def is_value(cell: str) -> bool:
-    return _VALUE.fullmatch(cell) is not None
+    # Na is sodium far more often than it is a spelling of NA.
+    return cell != "Na" and len(cell) <= _LONGEST_VALUE and _VALUE.fullmatch(cell) is not None
 
 
 def holds_numbers(cells: Sequence[str]) -> bool:
@@ -88,18 +90,22 @@ def _undecided(row_number: int, reason: str) -> FileError:
     )
 
 
-def refuse_lone_first_label(labels: Counter[str], row_number: int) -> None:
+def refuse_lone_first_label(labels: Counter[str], row_number: int, unlabelled: str) -> None:
     """`labels` are counted over a whole file, whose first row was taken for data."""
     first = next(iter(labels))
-    if labels[first] == 1 and 2 * list(labels.values()).count(1) <= len(labels):
+    is_lone = labels[first] == 1 and first != unlabelled
+    if is_lone and 2 * list(labels.values()).count(1) <= len(labels):
         raise _undecided(row_number, f"no other row has its label, {quoted(first)}")
 
 
-def refuse_unknown_first_label(cells: Sequence[str], row_number: int, schema: Schema) -> None:
+def refuse_unknown_first_label(
+    cells: Sequence[str], row_number: int, schema: Schema, unlabelled: str
+) -> None:
     """`cells` begin a column that isn't a feature, and the first of them was taken for data."""
     first, *below = cells
     n_known = sum(schema.class_of(cell) >= 0 for cell in below)
-    if first and first not in below and schema.class_of(first) < 0 and n_known > 0.9 * len(below):
+    is_new = first not in ("", unlabelled, *below) and schema.class_of(first) < 0
+    if is_new and n_known > 0.9 * len(below):
         raise _undecided(row_number, f"{quoted(first)} is not a class, unlike the labels below it")
 
 
@@ -108,17 +114,21 @@ def has_header(rows: Cells, records: Sequence[Record], schema: Schema | None) ->
     first, below = rows[0], rows[1:]
     undecided = partial(_undecided, records[0].number)
 
-    names = [name.strip() for name in schema.feature_names] if schema else []
-    if names and set(names) <= set(first):
-        is_in_order = len(names) >= 3 and [cell for cell in first if cell in set(names)] == names
+    names = [composed(name.strip()) for name in schema.feature_names] if schema else []
+    known = set(names)
+    found = [cell for cell in map(composed, first) if cell in known]
+    if names and known == set(found):
+        is_in_order = len(names) >= 3 and found == names
         if is_in_order or not all(map(is_value, names)):
             return True
         raise undecided("its numbers are also the names of the model's features")
 
     numeric = [c for c in range(len(first)) if holds_numbers([row[c] for row in below or rows])]
     values = [column for column in numeric if is_value(first[column])]
-    words = [column for column in numeric if first[column] and column not in values]
-    if not values:
+    words = [column for column in numeric if first[column] and not is_value(first[column])]
+    # Among other names, NA, Inf and null are names too, unless one repeats as no name would.
+    marks = {first[column] for column in values if first[column].isalpha()}
+    if not values or (words and len(marks) == len(values)):
         if words and _starts_with_a_label(rows, schema):
             raise undecided(
                 f"it has a label, but {quoted(first[words[0]])} in column {words[0] + 1}"

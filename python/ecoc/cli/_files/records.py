@@ -8,14 +8,16 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterable, Iterator, Sequence
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, TextIO
 
 import pyarrow as pa
 from pyarrow import csv
 
+from ecoc.cli._files.lines import MAX_ROW_CHARACTERS, next_line
 from ecoc.cli._files.types import FileError
 
 MAX_LINES_IN_RECORD = 1000
+MAX_COLUMNS = 500_000
 _DELIMITERS = "\t;,|"  # commas come late, as they also occur inside numbers
 
 
@@ -39,29 +41,37 @@ class Dialect:
     def __init__(self, delimiter: str, decimal: str) -> None:
         self.delimiter = delimiter
         self.decimal = decimal
-        opening = rf'(?<![^{re.escape(delimiter)}\n]) *("[^"]*(?:""[^"]*)*'
+        padding = "" if delimiter == " " else " *"
+        opening = rf'(?<![^{re.escape(delimiter)}\n]){padding}("[^"]*(?:""[^"]*)*'
         self._quoted_cell = re.compile(opening + r'("|\Z))')
-        self._blank = re.compile(rf'(?:[\s{re.escape(delimiter)}]|"")*')
+        self._blank = re.compile(rf"[\s{re.escape(delimiter)}]*")
 
     def ends_inside_quotes(self, text: str) -> bool:
         return '"' in text and any(not cell[2] for cell in self._quoted_cell.finditer(text))
 
-    def records(self, lines: Iterable[str], number: int, rest: Iterator[str]) -> Iterator[Record]:
+    def records(self, lines: Iterable[str], number: int, rest: TextIO) -> Iterator[Record]:
         """The records of `lines`, blank ones too. The last may need more lines, from `rest`."""
         lines = iter(lines)
         for text in lines:
-            n_lines = 1
-            while self.ends_inside_quotes(text):
-                line = next(lines, "") or next(rest, "")
-                if not line or n_lines == MAX_LINES_IN_RECORD:
+            parts, size = [text], len(text)
+            is_open = self.ends_inside_quotes(text)
+            while is_open:
+                line = next(lines, "") or next_line(rest)
+                size += len(line)
+                if not line:
                     raise FileError(f'row {number} opens a quote (") that is never closed')
-                text += line
-                n_lines += 1
-            yield Record(number, text.removesuffix("\n") + "\n")
-            number += n_lines
+                if len(parts) == MAX_LINES_IN_RECORD or size > MAX_ROW_CHARACTERS:
+                    raise FileError(
+                        f'row {number} opens a quote (") that is not closed within the limit of '
+                        f"{MAX_LINES_IN_RECORD:,} lines and {MAX_ROW_CHARACTERS:,} characters"
+                    )
+                parts.append(line)
+                is_open = self.ends_inside_quotes('"' + line)
+            yield Record(number, "".join(parts).removesuffix("\n") + "\n")
+            number += len(parts)
 
     def is_blank(self, record: Record) -> bool:
-        return self._blank.fullmatch(record.text) is not None
+        return self._blank.fullmatch(record.text.replace('""', "")) is not None
 
     def _without_padding(self, text: str) -> str:
         """pyarrow takes a quote after a space for text, and each space for a delimiter."""
@@ -78,15 +88,14 @@ class Dialect:
         memoryview(buffer).cast("B")[:] = data
         return buffer
 
-    def parse(self, data: pa.Buffer, width: int | None, types: dict[int, Any]) -> pa.Table:
+    def parse(self, data: pa.Buffer, width: int, types: dict[int, Any]) -> pa.Table:
         """The columns in `types`, in its order. Raises pyarrow.ArrowInvalid."""
         return csv.read_csv(
             pa.BufferReader(data),
             csv.ReadOptions(
                 use_threads=False,
                 block_size=len(data) + 1,
-                column_names=[str(column) for column in range(width or 0)],
-                autogenerate_column_names=width is None,
+                column_names=[str(column) for column in range(width)],
             ),
             csv.ParseOptions(delimiter=self.delimiter, newlines_in_values=True),
             csv.ConvertOptions(
@@ -98,11 +107,19 @@ class Dialect:
         )
 
     def width(self, record: Record) -> int:
-        return int(self.parse(self.prepared(record.text), None, {}).num_columns)
+        """Counted here, as pyarrow takes kilobytes a column before it can tell."""
+        text = self._without_padding(record.text)
+        bare = self._quoted_cell.sub("", text) if '"' in text else text
+        return bare.count(self.delimiter) + 1
 
     def cells(self, records: Sequence[Record], first: Record) -> list[list[str]]:
         """Each record's cells, less spaces. All must have as many as the file's `first`."""
         width = self.width(first)
+        if width > MAX_COLUMNS:
+            raise FileError(
+                f"row {first.number} has {width:,} columns, and the limit is {MAX_COLUMNS:,}; "
+                "give each row a line of its own, or save the data as .npz or LIBSVM text"
+            )
         data = self.prepared("".join(record.text for record in records))
         try:
             table = self.parse(data, width, dict.fromkeys(range(width), pa.string()))

@@ -3,8 +3,8 @@
 from __future__ import annotations
 
 import unicodedata
-from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any
 
@@ -14,6 +14,10 @@ from numpy.typing import NDArray
 from ecoc._rows import Features
 from ecoc.cli._labels import NUMBER
 from ecoc.cli._options import ReadOptions
+
+# Notes on how a training file was read, as key and value. Model files keep them.
+ZERO_BASED = ("libsvm_first_index", "0")
+ROW_NUMBER_FIRST = ("first_feature", "row number")
 
 
 class FileError(ValueError):
@@ -27,6 +31,7 @@ class Schema:
     n_features: int
     feature_names: Sequence[str]  # or empty
     classes: Sequence[str]
+    notes: Mapping[str, str] = field(default_factory=dict)
 
     @cached_property
     def _by_text(self) -> dict[str, int]:
@@ -42,8 +47,7 @@ class Schema:
 
     def class_of(self, label: str) -> int:
         """The index of the class spelled so, or else of the only one of that value, or else -1."""
-        # An accent may be part of its letter or follow it, and looks the same either way.
-        for spelling in (label, *(unicodedata.normalize(form, label) for form in ("NFC", "NFD"))):
+        for spelling in (label, composed(label), unicodedata.normalize("NFD", label)):
             if spelling in self._by_text:
                 return self._by_text[spelling]
         return self._by_value.get(float(label), -1) if NUMBER.fullmatch(label) else -1
@@ -59,6 +63,16 @@ class Request:
     schema: Schema | None  # None when the file is for training
     needs_labels: bool
 
+    @property
+    def unlabelled(self) -> str:
+        """The label that marks a row without one, or "" if none does."""
+        if self.options.unlabelled is not None:
+            return self.options.unlabelled.strip()
+        return "" if self.schema and self.schema.class_of("?") >= 0 else "?"
+
+    def was_trained_with(self, note: tuple[str, str]) -> bool:
+        return self.schema is not None and note in self.schema.notes.items()
+
 
 @dataclass(frozen=True)
 class Block:
@@ -69,6 +83,18 @@ class Block:
     row_numbers: NDArray[np.int64]  # where each row is in the file, from 1
     feature_names: Sequence[str] = ()
     label_source: str = ""  # for people, such as "column 17"
+    feature_columns: Sequence[int] = ()  # in a table, from 0
+    notes: Mapping[str, str] = field(default_factory=dict)
+
+
+def composed(text: str) -> str:
+    """One spelling for accents, which look the same as part of their letter or after it."""
+    return unicodedata.normalize("NFC", text)
+
+
+def describe_column(column: int, name: str) -> str:
+    place = f"column {column + 1}"
+    return place if name in ("", place) else f"{place} ({quoted(name)})"
 
 
 def quoted(text: str) -> str:

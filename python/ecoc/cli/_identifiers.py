@@ -1,0 +1,54 @@
+"""Finds features that only identify rows, yet give the labels away."""
+
+from __future__ import annotations
+
+import re
+import warnings
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ecoc.cli._files.types import ROW_NUMBER_FIRST, Block, describe_column
+
+_LEAST_ROWS = 10  # fewer numbers may be in order by chance
+_FIRST_ROWS = 100  # rule out nearly every column, at little cost
+_NAME = re.compile(r"(?i:(^|[\W_])(id|idx|index|key|no|nr|row)\.?$|^id[\W_])|[a-z](Id|ID)$")
+
+
+def warn_of_identifiers(rows: Block, X: NDArray[Any], y: NDArray[np.intp]) -> None:
+    """Rows that were numbered while sorted by class let a model learn the numbers instead."""
+    most_runs = min(2 * (int(y.max()) + 1), len(y) // 2)
+    for feature in _identifiers(X, rows):
+        if feature == 0 and ROW_NUMBER_FIRST in rows.notes.items():
+            continue  # the reader has said so
+        n_runs = 1 + np.count_nonzero(np.diff(y[np.argsort(X[:, feature], kind="stable")]))
+        if n_runs <= most_runs:
+            column = rows.feature_columns[feature] if rows.feature_columns else feature
+            name = rows.feature_names[feature] if rows.feature_names else ""
+            fix = f"pass --ignore {column + 1}" if rows.feature_columns else "remove it"
+            warnings.warn(
+                f"{describe_column(column, name)} looks like an identifier, and gives the label "
+                f"away, as the classes follow its order; unless it is a measurement, {fix}",
+                stacklevel=1,
+            )
+            return
+
+
+def _identifiers(X: NDArray[Any], rows: Block) -> list[int]:
+    """Features named like one, and whole numbers that are in order or leave no gap."""
+    found = [
+        feature
+        for feature, name in enumerate(rows.feature_names)
+        if _NAME.search(name) and 2 * len(np.unique(X[:, feature])) > len(X)
+    ]
+    if len(X) < _LEAST_ROWS:
+        return found
+    first = np.sort(X[:_FIRST_ROWS].astype(np.float64), axis=0)
+    are_whole_and_distinct = (first == first.round()).all(0) & (first[1:] > first[:-1]).all(0)
+    for feature in np.flatnonzero(are_whole_and_distinct).tolist():
+        values = X[:, feature].astype(np.float64)
+        is_in_order = (values[1:] > values[:-1]).all() or (values[1:] < values[:-1]).all()
+        if is_in_order or values.max() == values.min() + len(X) - 1:
+            found.append(feature)
+    return found
