@@ -160,6 +160,8 @@ def test_an_accent_matches_however_it_is_composed(cli):
     cli.model(save("a.csv", blobs(["caf\u00e9", "tea"])))
     save("b.csv", blobs(["cafe\u0301", "tea"]))
     assert cli("evaluate trained.ecoc b.csv") == cli("evaluate trained.ecoc a.csv")
+    cli.model(save("c.csv", blobs(["caf\u00e9", "tea"]) + blobs(["cafe\u0301", "tea"])))
+    assert ecoc.load("trained.ecoc").classes_.tolist() == ["caf\u00e9", "tea"]
 
 
 @pytest.mark.parametrize(

@@ -1,5 +1,6 @@
-"""Signals and terminals, which need a real process."""
+"""Signals, pipes and terminals, which need a real process."""
 
+import gzip
 import json
 import os
 import signal
@@ -7,9 +8,10 @@ import subprocess
 import sys
 from pathlib import Path
 
+import numpy as np
 import pytest
 
-from data_files import NAMES, as_text, blobs, save
+from data_files import NAMES, as_arrays, as_text, blobs, save
 
 pytestmark = pytest.mark.skipif(os.name != "posix", reason="needs POSIX signals and terminals")
 
@@ -72,6 +74,14 @@ def test_signals_are_handled_as_before_afterwards(cli):
     before = signal.getsignal(signal.SIGTERM)
     cli("predict m a.csv -o out")
     assert signal.getsignal(signal.SIGTERM) == before
+
+
+@pytest.mark.parametrize("packed", [bytes, gzip.compress])
+def test_arrays_may_come_through_a_pipe(packed):
+    np.savez("a.npz", X=as_arrays(ROWS[:3])[0])
+    content = packed(Path("a.npz").read_bytes())
+    shown = subprocess.check_output([*ECOC, "predict", "m"], input=content)
+    assert shown.decode().split("\n")[1:4] == LABELS
 
 
 def on_a_terminal(line):

@@ -24,8 +24,8 @@ TOO_LARGE = {
         'row 32 opens a quote (") that is not closed within the limit',
     ),
     "LIBSVM": (lambda: "1 1:1\n\n2 " + "1:1 " * 5 * 10**6, f"row 3 {ROW_LIMIT}"),
-    "columns": (lambda: "1," * 10**6, "row 1 has 1,000,001 columns, and the limit is 500,000"),
-    "late columns": (lambda: LONG_START + "1," * 10**6, "row 302 ends at column 1000001"),
+    "columns": (lambda: "1," * 10**6, "row 1 has more than the limit of 500,000 columns"),
+    "late columns": (lambda: LONG_START + "1," * 10**6, "row 302 has more than the limit"),
     "digits": (lambda: f"{START}1,2,{'3' * 10**7},ant\n", "is not a finite number"),
 }
 

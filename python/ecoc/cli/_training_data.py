@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 
 from ecoc._rows import Features, is_sparse
 from ecoc.cli._files import Schema, display_name, read_labelled
-from ecoc.cli._files.types import listed
+from ecoc.cli._files.types import composed, listed
 from ecoc.cli._identifiers import warn_of_identifiers
 from ecoc.cli._labels import NUMBER, ordered_classes, warn_of_slips
 from ecoc.cli._options import ReadOptions
@@ -30,14 +30,15 @@ class TrainingData:
     @staticmethod
     def read(path: str, reading: ReadOptions) -> TrainingData:
         rows = read_labelled(path, reading)
-        classes = ordered_classes(rows.labels)
-        _check_classes(classes, len(rows.labels), f"{display_name(path)}: {rows.label_source}")
-        warn_of_slips(rows.labels, rows.row_numbers.tolist())
+        labels = _spelled_alike(rows.labels)
+        classes = ordered_classes(labels)
+        _check_classes(classes, len(labels), f"{display_name(path)}: {rows.label_source}")
+        warn_of_slips(labels, rows.row_numbers.tolist())
         X = rows.X
         if is_sparse(X) and X.nnz >= _LEAST_DENSE_SHARE * X.shape[0] * X.shape[1]:
             X = X.toarray()
         schema = Schema(X.shape[1], rows.feature_names, classes, rows.notes)
-        y = schema.classes_of(rows.labels)
+        y = schema.classes_of(labels)
         if not is_sparse(X):
             warn_of_identifiers(rows, X, y)
         return TrainingData(X, y, schema, rows.label_source)
@@ -73,6 +74,13 @@ class TrainingData:
                 )
             weights[self._class_named(label, "--class-weight")] = float(weight)
         return weights or None
+
+
+def _spelled_alike(labels: Sequence[str]) -> list[str]:
+    """Labels that differ only in how accents are composed take the spelling that came first."""
+    first: dict[str, str] = {}
+    spellings = {label: first.setdefault(composed(label), label) for label in dict.fromkeys(labels)}
+    return [spellings[label] for label in labels]
 
 
 def _check_classes(classes: Sequence[str], n_rows: int, source: str) -> None:

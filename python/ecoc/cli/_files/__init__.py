@@ -66,6 +66,7 @@ def _looks_like_libsvm(head: bytes) -> bool:
 
 def _blocks_of(stream: Any, path: str, request: Request, stack: ExitStack) -> Iterator[Block]:
     options = request.options
+    can_seek = stream.seekable()  # asked first, as gzip says yes whatever it reads from
     if stream.peek(2).startswith(b"\x1f\x8b"):
         unzipped: Any = stack.enter_context(gzip.GzipFile(fileobj=stream))
         stream = io.BufferedReader(unzipped, _HEAD_BYTES)
@@ -78,6 +79,7 @@ def _blocks_of(stream: Any, path: str, request: Request, stack: ExitStack) -> It
     if kind in ("npz", "mat"):
         from ecoc.cli._files.arrays import read_mat, read_npz
 
+        stream = stream if can_seek else io.BytesIO(stream.read())
         return (read_npz if kind == "npz" else read_mat)(stream, request)
     text = io.TextIOWrapper(stream, encoding=options.encoding)
     stack.callback(text.detach)  # which leaves standard input open

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import io
 import warnings
 import zipfile
 import zlib
@@ -27,12 +26,7 @@ class _NoSuchArrayError(FileError):
     pass
 
 
-def _seekable(stream: IO[bytes]) -> IO[bytes]:
-    return stream if stream.seekable() else io.BytesIO(stream.read())
-
-
 def read_npz(stream: IO[bytes], request: Request) -> Iterator[Block]:
-    stream = _seekable(stream)
     try:
         with np.lib.npyio.NpzFile(stream, allow_pickle=False) as archive:
             if "[Content_Types].xml" in archive:
@@ -66,7 +60,7 @@ def read_mat(stream: IO[bytes], request: Request) -> Iterator[Block]:
     from scipy.io.matlab import MatReadError
 
     try:
-        variables = loadmat(_seekable(stream))
+        variables = loadmat(stream)
     except NotImplementedError:
         raise FileError("MATLAB's v7.3 format isn't read; save it with save(..., '-v7')") from None
     except (MatReadError, zlib.error, ValueError, TypeError, IndexError, OSError) as error:

@@ -187,10 +187,14 @@ class Columns:
 
         `mark` is the label of unlabelled rows, which count neither way.
         """
-        classes = [
-            schema.class_of(cell) for cell in self._cells(column) if not mark or cell != mark
-        ]
-        return len(set(classes) - {-1}) if 10 * classes.count(-1) <= len(classes) else 0
+        cells = [cell for cell in self._cells(column) if not mark or cell != mark]
+        classes, n_others = set(), 0
+        for k in map(schema.class_of, cells):
+            classes.add(k)
+            n_others += k < 0
+            if 10 * n_others > len(cells):
+                return 0
+        return len(classes - {-1})
 
     def _spare_column(self, free: list[int], schema: Schema, request: Request) -> int:
         """The one column too many. A wrong guess would shift every feature, so it must be plain."""

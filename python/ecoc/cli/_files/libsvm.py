@@ -9,7 +9,6 @@ from collections.abc import Iterator, Sequence
 from typing import Any, TextIO
 
 import numpy as np
-from sklearn.datasets import load_svmlight_file
 
 from ecoc.cli._files.lines import next_lines
 from ecoc.cli._files.types import ZERO_BASED, Block, FileError, Request, quoted
@@ -66,6 +65,8 @@ def read_libsvm(text: TextIO, request: Request) -> Iterator[Block]:
 
 
 def _parse(rows: Sequence[str]) -> Any:
+    from sklearn.datasets import load_svmlight_file  # takes a second, which a refusal is spared
+
     # Left to itself, the library would guess the first index anew for each block.
     return load_svmlight_file(io.BytesIO("\n".join(rows).encode()), zero_based=True)[0]
 

@@ -6,12 +6,13 @@ number for messages, and leaves no reading thread to outlive an error or Ctrl-C.
 
 from __future__ import annotations
 
+import csv
 import re
 from collections.abc import Iterable, Iterator, Sequence
 from typing import Any, NamedTuple, TextIO
 
 import pyarrow as pa
-from pyarrow import csv
+from pyarrow import csv as arrow_csv
 
 from ecoc.cli._files.lines import MAX_ROW_CHARACTERS, next_line
 from ecoc.cli._files.types import FileError
@@ -19,6 +20,9 @@ from ecoc.cli._files.types import FileError
 MAX_LINES_IN_RECORD = 1000
 MAX_COLUMNS = 500_000
 _DELIMITERS = "\t;,|"  # commas come late, as they also occur inside numbers
+_TELLING_CHARACTERS = 100_000  # of a line, to show its delimiter
+
+csv.field_size_limit(max(csv.field_size_limit(), MAX_ROW_CHARACTERS))
 
 
 class Record(NamedTuple):
@@ -28,7 +32,8 @@ class Record(NamedTuple):
 
 def find_delimiter(lines: Sequence[str]) -> str:
     """The delimiter that most lines have outside quotes; a space if none is on half of them."""
-    bare = [re.sub(r'"[^"]*"', "", line).strip(" \n") for line in lines if line.strip()]
+    starts = (line[:_TELLING_CHARACTERS] for line in lines if line.strip())
+    bare = [re.sub(r'"[^"]*"', "", start).strip(" \n") for start in starts]
     counts = {mark: sum(mark in line for line in bare) for mark in _DELIMITERS}
     best = max(counts, key=counts.__getitem__)
     spaced = sum(" " in line for line in bare)
@@ -53,6 +58,7 @@ class Dialect:
         """The records of `lines`, blank ones too. The last may need more lines, from `rest`."""
         lines = iter(lines)
         for text in lines:
+            self._check_width(text, number)
             parts, size = [text], len(text)
             is_open = self.ends_inside_quotes(text)
             while is_open:
@@ -69,6 +75,15 @@ class Dialect:
                 is_open = self.ends_inside_quotes('"' + line)
             yield Record(number, "".join(parts).removesuffix("\n") + "\n")
             number += len(parts)
+
+    def _check_width(self, line: str, number: int) -> None:
+        """Delimiters in quotes count too, as telling them apart would itself take seconds."""
+        delimiter = None if self.delimiter == " " else self.delimiter
+        if len(line) >= MAX_COLUMNS and len(line.split(delimiter, MAX_COLUMNS)) > MAX_COLUMNS:
+            raise FileError(
+                f"row {number} has more than the limit of {MAX_COLUMNS:,} columns; give each row "
+                "a line of its own, or save the data as .npz or LIBSVM text"
+            )
 
     def is_blank(self, record: Record) -> bool:
         return self._blank.fullmatch(record.text.replace('""', "")) is not None
@@ -90,15 +105,15 @@ class Dialect:
 
     def parse(self, data: pa.Buffer, width: int, types: dict[int, Any]) -> pa.Table:
         """The columns in `types`, in its order. Raises pyarrow.ArrowInvalid."""
-        return csv.read_csv(
+        return arrow_csv.read_csv(
             pa.BufferReader(data),
-            csv.ReadOptions(
+            arrow_csv.ReadOptions(
                 use_threads=False,
                 block_size=len(data) + 1,
                 column_names=[str(column) for column in range(width)],
             ),
-            csv.ParseOptions(delimiter=self.delimiter, newlines_in_values=True),
-            csv.ConvertOptions(
+            arrow_csv.ParseOptions(delimiter=self.delimiter, newlines_in_values=True),
+            arrow_csv.ConvertOptions(
                 column_types={str(column): kind for column, kind in types.items()},
                 include_columns=[str(column) for column in types],
                 null_values=[],
@@ -106,36 +121,26 @@ class Dialect:
             ),
         )
 
-    def width(self, record: Record) -> int:
-        """Counted here, as pyarrow takes kilobytes a column before it can tell."""
-        text = self._without_padding(record.text)
-        bare = self._quoted_cell.sub("", text) if '"' in text else text
-        return bare.count(self.delimiter) + 1
-
     def cells(self, records: Sequence[Record], first: Record) -> list[list[str]]:
         """Each record's cells, less spaces. All must have as many as the file's `first`."""
-        width = self.width(first)
-        if width > MAX_COLUMNS:
-            raise FileError(
-                f"row {first.number} has {width:,} columns, and the limit is {MAX_COLUMNS:,}; "
-                "give each row a line of its own, or save the data as .npz or LIBSVM text"
-            )
-        data = self.prepared("".join(record.text for record in records))
-        try:
-            table = self.parse(data, width, dict.fromkeys(range(width), pa.string()))
-        except pa.ArrowInvalid:
-            for record in records:
-                if self.width(record) != width:
-                    raise self._ragged(record, first) from None
-            raise
-        columns = [column.to_pylist() for column in table.columns]
-        return [[cell.strip(" \t") for cell in row] for row in zip(*columns, strict=True)]
+        width = len(self._split(first))
+        rows = []
+        for record in records:
+            row = self._split(record)
+            if len(row) != width:
+                fix = f"add the missing cells, or quote any that holds {self.delimiter!r}"
+                if width < len(row) and record.number <= first.number + 10:
+                    fix += f"; if a title comes first, pass --skip-rows {record.number - 1}"
+                raise FileError(
+                    f"row {record.number} ends at column {len(row)}, but row {first.number} "
+                    f"at column {width}; {fix}"
+                )
+            rows.append([cell.strip(" \t") for cell in row])
+        return rows
 
-    def _ragged(self, record: Record, first: Record) -> FileError:
-        fix = f"add the missing cells, or quote any that holds {self.delimiter!r}"
-        if self.width(first) < self.width(record) and record.number <= first.number + 10:
-            fix += f"; if a title comes first, pass --skip-rows {record.number - 1}"
-        return FileError(
-            f"row {record.number} ends at column {self.width(record)}, but row {first.number} "
-            f"at column {self.width(first)}; {fix}"
-        )
+    def _split(self, record: Record) -> list[str]:
+        """Not by pyarrow, which takes kilobytes for each column however few the rows."""
+        try:
+            return next(csv.reader([self._without_padding(record.text)], delimiter=self.delimiter))
+        except csv.Error as error:
+            raise FileError(f"row {record.number} can't be read: {error}") from None
