@@ -6,6 +6,7 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <map>
 #include <memory>
 #include <optional>
 #include <string>
@@ -131,6 +132,7 @@ struct Model {
     std::string encoder, decoder;            // names, for people
     std::optional<Scaling> scaling;
     std::optional<FeatureSummary> feature_summary;
+    std::map<std::string, std::string> notes;  // UTF-8, for the program that made the model
     Narrowing narrowing;
 
     InputStage input;

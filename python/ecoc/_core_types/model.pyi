@@ -62,6 +62,7 @@ class Model:
     def save(self, path: bytes) -> None: ...
     def compile(self, precision: str) -> Model: ...
     def with_names(self, labels: NDArray[Any], feature_names: Sequence[str]) -> Model: ...
+    def with_notes(self, notes: dict[str, str]) -> Model: ...
     def with_decoding(
         self,
         plan: Plan,
@@ -95,5 +96,6 @@ class Model:
     codebook: NDArray[np.int8]
     encoder: str
     decoder: str
+    notes: dict[str, str]
     scaling: tuple[_Reals, _Reals] | None  # mean, scale
     feature_summary: tuple[_Reals, _Reals, _Reals, bool] | None  # least, most, mean, whole

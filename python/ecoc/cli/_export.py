@@ -6,6 +6,7 @@ import click
 
 import ecoc
 from ecoc.cli._output import check_outputs, plain, write_text
+from ecoc.cli._signals import ending_cleanly
 
 _FORMATS = {".h": "c", ".onnx": "onnx"}
 
@@ -40,8 +41,10 @@ def export(
     if outputs is not None and form != "onnx":
         raise click.UsageError("--outputs applies only to ONNX")
     check_outputs([output], [model])
-    if form == "c":
-        ecoc.export.to_c(load_model(model), output, "model" if name is None else name)
-    else:
-        ecoc.export.to_onnx(load_model(model), output, outputs or "label")
+    predictor = load_model(model)
+    with ending_cleanly():
+        if form == "c":
+            ecoc.export.to_c(predictor, output, "model" if name is None else name)
+        else:
+            ecoc.export.to_onnx(predictor, output, outputs or "label")
     write_text(f"Wrote {plain(output)}")
