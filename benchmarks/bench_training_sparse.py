@@ -12,14 +12,18 @@ import warnings
 from collections.abc import Iterator
 from concurrent.futures import ProcessPoolExecutor
 from dataclasses import replace
+from functools import partial
+from itertools import product
 
 import numpy as np
+from scipy import sparse
 from sklearn.exceptions import ConvergenceWarning
 from sklearn.multiclass import OutputCodeClassifier
 from sklearn.svm import LinearSVC
 
 import ecoc
 from data import Data
+from ecoc import _core
 from ecoc._learners import LearnerSpec
 from harness import Figure, median_seconds
 from training_reference import (
@@ -35,6 +39,7 @@ N_DENSE_COLUMNS = 72
 N_SAMPLED = 18
 N_TRIAL = 3
 N_PAIRED_CLASSES = 40
+N_UNSCALED_CLASSES = 8
 AUTO = LearnerSpec("auto", tol=1e-4)
 
 
@@ -78,6 +83,68 @@ def against_scikit_learn(name, X, y, code, ours: float) -> Figure:
         theirs / ours,
         detail=f"{ours:.2f} s against {theirs:.1f} s (timed on {n_timed} columns)",
     )
+
+
+def unscaled_problems(n_rows: int) -> Iterator[tuple[str, sparse.csr_matrix, np.ndarray]]:
+    rng = np.random.default_rng(0)
+    y = np.arange(n_rows) % N_UNSCALED_CLASSES
+
+    def counts(n_features: int, per_row: int) -> sparse.csr_matrix:
+        """Words by Zipf's law, a tenth of them from the class's own."""
+        words = (n_features ** rng.random((n_rows, per_row))).astype(int) - 1
+        own = 50 + 37 * y[:, None] + rng.integers(60, size=words.shape)
+        words = np.where(rng.random(words.shape) < 0.1, own, words).ravel()
+        rows = np.repeat(np.arange(n_rows), per_row)
+        return sparse.csr_matrix((np.ones(len(rows)), (rows, words)), (n_rows, n_features))
+
+    # An age, a year, a latitude and an income.
+    noise = rng.normal(size=(n_rows, 4)) + rng.normal(size=(N_UNSCALED_CLASSES, 4))[y]
+    numbers = [40, 2010, 40.7, 5e4] + noise * [10, 6, 0.1, 1.5e4]
+    yield "one-hot beside numbers", sparse.hstack([counts(400, 8).sign(), numbers]).tocsr(), y
+    yield "word counts", counts(10_000, 80), y
+    yield "lognormal scales", counts(3000, 20).sign() @ sparse.diags(rng.lognormal(0, 2, 3000)), y
+
+
+def unscaled_hinge() -> Iterator[Figure]:
+    """Whole fits at the default settings, on made-up rows."""
+    ratios, excesses = {}, []
+    spec = replace(AUTO, loss="hinge")
+    for n_rows, encoder in product((600, 5000), ("ovr", "ovo")):
+        for kind, X, y in unscaled_problems(n_rows):
+            ours, theirs = (
+                ecoc.ECOCClassifier(encoder, loss="hinge", solver=solver, random_state=0)
+                for solver in ("auto", "liblinear")
+            )
+            with warnings.catch_warnings():
+                warnings.simplefilter("ignore", ConvergenceWarning)
+                seconds = median_seconds(
+                    {"ours": partial(ours.fit, X, y), "theirs": partial(theirs.fit, X, y)}, rounds=3
+                )
+            ratios[f"{kind}, {n_rows} rows, {encoder}"] = seconds["ours"] / seconds["theirs"]
+            reached, reference = (
+                objectives(X, y, fit.codebook_.matrix, weights_of(fit), spec)
+                for fit in (ours, theirs)
+            )
+            excesses.append((reached / reference).max() - 1)
+    slowest = max(ratios, key=ratios.__getitem__)
+    yield Figure(
+        "Unscaled features, hinge: longest time over LIBLINEAR's",
+        ratios[slowest],
+        at_most=1.5,
+        detail=f"{slowest}; the median of {len(ratios)} problems is "
+        f"{np.median(list(ratios.values())):.2f}x",
+    )
+    yield Figure(
+        "Unscaled features, hinge: worst objective above LIBLINEAR's",
+        100 * max(excesses),
+        "%",
+        at_most=0.01,
+    )
+
+
+def weights_of(fitted: ecoc.ECOCClassifier) -> _core.ColumnWeights:
+    ones = np.ones(len(fitted.intercept_))
+    return _core.ColumnWeights(fitted.coef_, fitted.intercept_, ones, ones)
 
 
 def growth(X, y, code) -> Iterator[Figure]:
@@ -139,5 +206,6 @@ def run(data: Data) -> Iterator[Figure]:
     yield from against_liblinear(name, X[few], y[few], pairs, AUTO, 1, pairs.shape[1])
     yield from against_liblinear("A single column", X, y, dense[:, :1], AUTO, 1)
 
+    yield from unscaled_hinge()
     yield thread_gain("72 dense columns", X, y, dense)
     yield from growth(X, y, dense)

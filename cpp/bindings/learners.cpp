@@ -76,9 +76,10 @@ void register_learners(py::module_& module) {
         .value("logistic", Loss::logistic);
 
     py::class_<LearnerSettings>(module, "LearnerSettings")
-        .def(py::init<double, double, bool, double, std::size_t, std::uint64_t>(),
+        .def(py::init<double, double, bool, double, std::size_t, std::uint64_t, std::size_t>(),
              py::arg("c_positive"), py::arg("c_negative"), py::arg("fit_intercept"),
-             py::arg("tolerance"), py::arg("max_iterations"), py::arg("seed"))
+             py::arg("tolerance"), py::arg("max_iterations"), py::arg("seed"),
+             py::arg("max_hinge_passes") = 0)
         .def("validate", &LearnerSettings::validate);
 
     py::class_<ColumnWeights>(module, "ColumnWeights")

@@ -40,7 +40,7 @@ ColumnWeights checked(ColumnWeights weights, std::size_t n_columns, std::size_t 
 
 ColumnWeights ColumnTrainer::train(const TrainingSet& data, const CodeMatrix& code,
                                    const ColumnWeights* start, const Control& control) const {
-    const DistinctColumns distinct(code, symmetric);
+    const DistinctColumns distinct(code, symmetric, control);
     const std::size_t n_distinct = distinct.first.size();
     if (n_distinct == code.n_columns)
         return checked(learner->train(data, code, start, control), n_distinct, data.n_features());

@@ -14,6 +14,9 @@ SOLVERS = ("auto", "joint", "liblinear")
 LIBLINEAR_SOLVER_OF_LOSS = {"squared_hinge": 2, "hinge": 3, "logistic": 0}
 LOSSES = tuple(LIBLINEAR_SOLVER_OF_LOSS)
 MOST_ITERATIONS = 2**32 - 1
+DEFAULT_TOL = 1e-4
+# At the default max_iter this allows 200 passes, which take about as long as LIBLINEAR's 300.
+ITERATIONS_PER_HINGE_PASS = 5
 
 
 def liblinear_path() -> str:
@@ -30,7 +33,7 @@ class LearnerSpec:
     c_positive: float = 1.0
     c_negative: float = 1.0
     fit_intercept: bool = True
-    tol: float = 1e-4
+    tol: float = DEFAULT_TOL
     max_iter: int = 1000
     seed: int = 0
     liblinear_solver: int | None = None
@@ -60,7 +63,15 @@ class LearnerSpec:
             float(self.tol),
             min(int(self.max_iter), MOST_ITERATIONS),
             int(self.seed) % 2**64,
+            self.max_hinge_passes,
         )
+
+    @property
+    def max_hinge_passes(self) -> int:
+        """Where "auto" leaves the hinge on sparse rows, to keep to LIBLINEAR's time. 0 is never."""
+        if self.solver != "auto" or self.loss != "hinge" or self.tol < DEFAULT_TOL:
+            return 0
+        return -(-min(int(self.max_iter), MOST_ITERATIONS) // ITERATIONS_PER_HINGE_PASS)
 
     def local(self) -> _core.Learner:
         """The learner that trains in this process."""

@@ -127,6 +127,8 @@ def _warn_of(unconverged: list[int], n_columns: int, learner: LearnerSpec) -> No
         named += f" and {len(unconverged) - MOST_COLUMNS_NAMED} more"
     if learner.solver == "liblinear" or learner.liblinear_solver is not None:
         limit, remedy = "LIBLINEAR's own limit", "use the joint solver"
+    elif learner.max_hinge_passes:
+        limit, remedy = 'the limit of solver="auto"', 'allow more iterations, or use solver="joint"'
     else:
         limit, remedy = f"{learner.max_iter} iterations", "allow more iterations"
     warnings.warn(

@@ -3,6 +3,7 @@ import signal
 import subprocess
 import sys
 import threading
+import warnings
 from dataclasses import replace
 
 import numpy as np
@@ -10,9 +11,10 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from scipy import sparse
+from sklearn.exceptions import ConvergenceWarning
 
 from column_problems import one_vs_one, stacked, text_like
-from ecoc import _core
+from ecoc import ECOCClassifier, _core
 from ecoc._learners import LOSSES, LearnerSpec
 
 every_loss = pytest.mark.parametrize("loss", LOSSES)
@@ -127,6 +129,78 @@ def test_unevenly_scaled_features_are_solved(loss):
     scales = np.exp(np.random.default_rng(0).normal(0, 2, problem.X.shape[1]))
     problem = problem.but(X=problem.X @ sparse.diags(scales))
     assert max(c.excess() for c in problem.solved(joint(loss, C=3))) < 1e-3
+
+
+def unscaled(kind):
+    problem, rng = text_like(n_rows=400, n_features=300, n_columns=3), np.random.default_rng(0)
+    X, y = problem.X.sign(), problem.y
+    if kind == "lognormal features":
+        return problem.but(X=X @ sparse.diags(rng.lognormal(0, 2, 300)))
+    if kind == "lognormal values":
+        X.data = rng.lognormal(0, 2, X.nnz)
+        return problem.but(X=X)
+    means, spreads = {
+        "incomes": ([40, 5e4], [10, 2e4]),
+        "collinear": ([40.7, -74, 2010, 1.7e9], [0.1, 0.1, 6, 1e7]),
+    }[kind]
+    numbers = means + spreads * (rng.normal(size=(400, len(means))) + y[:, None] / 3)
+    return problem.but(X=sparse.hstack([X, numbers]).tocsr())
+
+
+every_unscaled_kind = pytest.mark.parametrize(
+    "kind", ["lognormal features", "lognormal values", "incomes", "collinear"]
+)
+
+
+@every_unscaled_kind
+@pytest.mark.parametrize("weighted", [False, True])
+def test_auto_solves_the_hinge_on_unscaled_features_within_its_passes(kind, weighted):
+    weights = np.random.default_rng(0).choice([0, 0.2, 1, 3], 400) if weighted else None
+    problem = unscaled(kind).but(weights=weights)
+    tight = problem.columns(joint("hinge"), problem.train(joint("hinge", tol=1e-7)))
+    for column, best in zip(problem.solved(LearnerSpec("auto", "hinge")), tight, strict=True):
+        assert column.objective() <= best.objective() * (1 + 1e-4)
+
+
+@every_unscaled_kind
+@every_loss
+def test_unscaled_features_end_no_worse_than_with_liblinear(kind, loss):
+    problem, spec = unscaled(kind), LearnerSpec("liblinear", loss)
+    reference = problem.columns(spec, problem.train(spec))
+    for ours, theirs in zip(problem.solved(LearnerSpec("auto", loss)), reference, strict=True):
+        assert ours.objective() <= theirs.objective() * (1 + 1e-6)
+
+
+@every_loss
+def test_rotated_features_reach_the_optimum_and_take_a_start(loss):
+    problem = text_like(n_rows=150, n_columns=2)
+    numbers = np.random.default_rng(0).normal([30, -25, 8], 1, (150, 3))
+    problem = problem.but(X=sparse.hstack([numbers, problem.X]).tocsr())
+    assert max(c.excess() for c in problem.solved(joint(loss))) < 1.1e-4
+    if loss == "logistic":
+        again = problem.train(joint(loss), start=problem.train(joint(loss, tol=1e-8)))
+        assert again.iterations.max() == 1
+
+
+@every_unscaled_kind
+def test_unscaled_bits_depend_on_neither_threads_nor_company(kind):
+    problem, spec = unscaled(kind), LearnerSpec("auto", "hinge")
+    whole = stacked(problem.train(spec))
+    assert stacked(problem.train(spec, n_threads=3)).tobytes() == whole.tobytes()
+    last = problem.but(code=problem.code[:, -1:]).train(spec)
+    assert stacked(last).tobytes() == whole[-1:].tobytes()
+
+
+def test_auto_says_where_it_leaves_the_hinge_and_joint_goes_on():
+    problem = text_like(n_rows=600, n_features=100, n_classes=3)
+    X, y = problem.X * 100, np.random.default_rng(0).permutation(problem.y)
+    settings = {"encoder": "ovr", "loss": "hinge", "max_iter": 400}
+    with pytest.warns(ConvergenceWarning, match='solver="joint"'):
+        assert ECOCClassifier(**settings).fit(X, y).n_iter_ == 80
+    with warnings.catch_warnings():
+        warnings.simplefilter("error", ConvergenceWarning)
+        ECOCClassifier(solver="joint", **settings).fit(X, y)
+        ECOCClassifier(tol=5e-5, **settings).fit(X, y)
 
 
 def test_the_intercept_hardly_slows_a_column_of_few_rows():

@@ -16,6 +16,7 @@ class Codebook {
 public:
     /// Throws std::invalid_argument that names the row or column at fault.
     explicit Codebook(CodeMatrix matrix);
+    Codebook(CodeMatrix matrix, const Control& control);
 
     const CodeMatrix& matrix() const { return *matrix_; }
     std::size_t n_classes() const { return matrix_->n_classes; }

@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "ecoc/code_matrix.hpp"
+#include "ecoc/parallel.hpp"
 
 namespace ecoc {
 
@@ -15,6 +16,7 @@ struct DistinctColumns {
     std::vector<std::int8_t> sign;      // L
 
     DistinctColumns(const CodeMatrix& code, bool merge_negated);
+    DistinctColumns(const CodeMatrix& code, bool merge_negated, const Control& control);
 };
 
 }  // namespace ecoc

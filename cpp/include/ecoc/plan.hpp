@@ -10,6 +10,8 @@
 #include <functional>
 #include <vector>
 
+#include "ecoc/parallel.hpp"
+
 namespace ecoc {
 
 /// The numbers are those of the model file.
@@ -39,6 +41,10 @@ struct Term {
     static Term from_coefficients(
         Map map, std::size_t n_classes, std::size_t n_columns,
         const std::function<double(std::size_t k, std::size_t j)>& coefficient);
+    static Term from_coefficients(
+        Map map, std::size_t n_classes, std::size_t n_columns,
+        const std::function<double(std::size_t k, std::size_t j)>& coefficient,
+        const Control& control);
 };
 
 struct Plan {

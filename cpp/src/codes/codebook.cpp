@@ -8,27 +8,38 @@
 
 #include "codes/bits.hpp"
 #include "ecoc/limits.hpp"
+#include "runtime/in_order.hpp"
 #include "runtime/require.hpp"
 
 namespace ecoc {
 namespace {
 
-void check_entries(const CodeMatrix& code) {
-    constexpr std::uint8_t negative = 1, positive = 2;
-    std::vector<std::uint8_t> signs(code.n_columns);
-    for (std::size_t k = 0; k < code.n_classes; ++k) {
-        std::uint8_t in_row = 0;
-        for (std::size_t j = 0; j < code.n_columns; ++j) {
-            const int entry = code(k, j);
-            if (entry < -1 || entry > 1)
-                refuse("row " + std::to_string(k) + ", column " + std::to_string(j) +
-                       " of the codebook is " + std::to_string(entry) + ", not -1, 0 or +1");
-            const auto sign = std::uint8_t((entry < 0) * negative + (entry > 0) * positive);
-            signs[j] |= sign;
-            in_row |= sign;
-        }
-        if (!in_row) refuse("row " + std::to_string(k) + " of the codebook is all zeros");
+constexpr std::uint8_t negative = 1, positive = 2;
+
+// Adds each entry's sign to its column's, and returns the row's.
+std::uint8_t add_signs(const std::int8_t* row, std::size_t n_columns, std::uint8_t* signs) {
+    std::uint8_t in_row = 0;
+    for (std::size_t j = 0; j < n_columns; ++j) {
+        const auto sign = std::uint8_t((row[j] < 0) * negative + (row[j] > 0) * positive);
+        signs[j] |= sign;
+        in_row |= sign;
     }
+    return in_row;
+}
+
+void check_entries(const CodeMatrix& code, const Control& control) {
+    std::vector<std::uint8_t> signs(code.n_columns);
+    in_order(code.n_classes, control, [&](std::size_t k) {
+        const std::int8_t* row = &code.entries[k * code.n_columns];
+        if (!all_ternary(row, code.n_columns)) {
+            std::size_t j = 0;
+            while (all_ternary(row + j, 1)) ++j;
+            refuse("row " + std::to_string(k) + ", column " + std::to_string(j) +
+                   " of the codebook is " + std::to_string(row[j]) + ", not -1, 0 or +1");
+        }
+        if (!add_signs(row, code.n_columns, signs.data()))
+            refuse("row " + std::to_string(k) + " of the codebook is all zeros");
+    });
     for (std::size_t j = 0; j < code.n_columns; ++j)
         if (signs[j] != (negative | positive))
             refuse("column " + std::to_string(j) + " of the codebook has no " +
@@ -36,26 +47,26 @@ void check_entries(const CodeMatrix& code) {
                    ": a column needs a class on each side, and 0 leaves a class out");
 }
 
-void check_rows_differ(const CodeMatrix& code) {
+void check_rows_differ(const CodeMatrix& code, const Control& control) {
     std::unordered_map<std::string_view, std::size_t> seen;
     const auto* bytes = reinterpret_cast<const char*>(code.entries.data());
-    for (std::size_t k = 0; k < code.n_classes; ++k) {
+    in_order(code.n_classes, control, [&](std::size_t k) {
         const auto [first, is_new] =
             seen.emplace(std::string_view(bytes + k * code.n_columns, code.n_columns), k);
         if (!is_new)
             refuse("rows " + std::to_string(first->second) + " and " + std::to_string(k) +
                    " of the codebook are equal, so those classes can't be told apart");
-    }
+    });
 }
 
 // Only the words that hold a +1 are visited, so one-vs-rest and one-vs-one cost little a pair.
 class PackedSigns {
 public:
-    explicit PackedSigns(const CodeMatrix& code)
+    PackedSigns(const CodeMatrix& code, const Control& control)
         : n_words_(words_for(code.n_columns)),
           negatives_(code.n_classes * n_words_),
           positives_(code.n_classes) {
-        for (std::size_t k = 0; k < code.n_classes; ++k)
+        in_order(code.n_classes, control, [&](std::size_t k) {
             for (std::size_t j = 0; j < code.n_columns; ++j) {
                 if (code(k, j) < 0) negatives_[k * n_words_ + j / 64] |= bit_of(j);
                 if (code(k, j) <= 0) continue;
@@ -63,6 +74,7 @@ public:
                 if (words.empty() || words.back().first != j / 64) words.emplace_back(j / 64, 0);
                 words.back().second |= bit_of(j);
             }
+        });
     }
 
     std::size_t distance(std::size_t a, std::size_t b) const { return above(a, b) + above(b, a); }
@@ -82,13 +94,15 @@ private:
 
 }  // namespace
 
-Codebook::Codebook(CodeMatrix matrix) {
+Codebook::Codebook(CodeMatrix matrix) : Codebook(std::move(matrix), {}) {}
+
+Codebook::Codebook(CodeMatrix matrix, const Control& control) {
     require(matrix.n_classes >= 2, "a codebook needs a row for each of at least 2 classes");
     require(matrix.n_columns >= 1, "a codebook needs at least 1 column");
     require(matrix.entries.size() == matrix.n_classes * matrix.n_columns,
             "the codebook's entries don't match its shape");
-    check_entries(matrix);
-    check_rows_differ(matrix);
+    check_entries(matrix, control);
+    check_rows_differ(matrix, control);
     matrix_ = std::make_shared<const CodeMatrix>(std::move(matrix));
 }
 
@@ -97,7 +111,7 @@ std::vector<std::uint32_t> Codebook::row_distances() const {
     if (std::uint64_t(n) * n > limits::max_codebook_entries)
         refuse("the row distances of " + std::to_string(n) + " classes exceed the limit of " +
                std::to_string(limits::max_codebook_entries) + " entries");
-    const PackedSigns signs(*matrix_);
+    const PackedSigns signs(*matrix_, {});
     std::vector<std::uint32_t> distances(n * n);
     for (std::size_t a = 0; a < n; ++a)
         for (std::size_t b = 0; b < a; ++b)
@@ -106,7 +120,7 @@ std::vector<std::uint32_t> Codebook::row_distances() const {
 }
 
 std::size_t Codebook::min_distance(const Control& control) const {
-    const PackedSigns signs(*matrix_);
+    const PackedSigns signs(*matrix_, control);
     std::vector<std::size_t> to_earlier(n_classes(), n_columns());
     parallel_for(n_classes(), control, [&](std::size_t a, Worker&) {
         std::size_t least = n_columns();

@@ -61,7 +61,7 @@ public:
                    " classes was asked of data with " + std::to_string(task.data->n_classes()));
         EncodingTask seeded = task;
         if (seed_) seeded.seed = std::uint64_t(*seed_);
-        return Codebook(recipe_(seeded));
+        return Codebook(recipe_(seeded), task.control);
     }
 
 private:

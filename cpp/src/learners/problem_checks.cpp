@@ -20,8 +20,7 @@ void check_problem(const TrainingSet& data, const CodeMatrix& columns, const Col
     if (columns.n_classes != data.n_classes())
         refuse("the code has " + std::to_string(columns.n_classes) + " rows, but the data has " +
                std::to_string(data.n_classes()) + " classes");
-    require(std::all_of(columns.entries.begin(), columns.entries.end(),
-                        [](std::int8_t entry) { return entry >= -1 && entry <= 1; }),
+    require(all_ternary(columns.entries.data(), columns.entries.size()),
             "a code's entries must be -1, 0 or +1");
     require(columns.n_columns <= limits::max_weights / data.n_features(),
             "training is limited to 4000000000 weights (features x columns); use a shorter code");

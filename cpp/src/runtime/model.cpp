@@ -55,8 +55,7 @@ void validate_description(const Model& model) {
     const CodeMatrix& code = model.codebook;
     require((code.entries.empty() ? code.n_classes + code.n_columns == 0 : code.n_classes == K) &&
                 code.entries.size() == code.n_classes * code.n_columns &&
-                std::all_of(code.entries.begin(), code.entries.end(),
-                            [](int entry) { return std::abs(entry) <= 1; }),
+                all_ternary(code.entries.data(), code.entries.size()),
             "the model's codebook needs one row of -1, 0 and +1 a class");
     if (model.scaling)
         for (const auto* values : {&model.scaling->mean, &model.scaling->scale})

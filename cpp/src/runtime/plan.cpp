@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "ecoc/limits.hpp"
+#include "runtime/in_order.hpp"
 #include "runtime/require.hpp"
 
 namespace ecoc {
@@ -10,20 +11,26 @@ namespace {
 
 using Coefficient = std::function<double(std::size_t, std::size_t)>;
 
-// Each column's value for most classes, where there is one (Boyer and Moore's majority vote).
+// Each column's value for three quarters of the classes, where there is one. That value wins Boyer
+// and Moore's majority vote among any classes that are more than twice as many as the others.
 std::vector<double> majority_values(Map map, std::size_t n_classes, std::size_t n_columns,
-                                    const Coefficient& coefficient) {
+                                    const Coefficient& coefficient, const Control& control) {
     std::vector<double> candidate(n_columns);
     std::vector<std::size_t> count(n_columns);
-    for (std::size_t k = 0; k < n_classes; ++k)
+    in_order(std::min(n_classes, n_classes / 4 * 2 + 1), control, [&](std::size_t k) {
         for (std::size_t j = 0; j < n_columns; ++j) {
             const double value = coefficient(k, j);
             if (count[j] == 0) candidate[j] = value;
             count[j] = value == candidate[j] ? count[j] + 1 : count[j] - 1;
         }
+    });
+    std::vector<std::size_t> contested;
+    for (std::size_t j = 0; j < n_columns; ++j)
+        if (candidate[j] != 0) contested.push_back(j);
     std::fill(count.begin(), count.end(), 0);
-    for (std::size_t k = 0; k < n_classes; ++k)
-        for (std::size_t j = 0; j < n_columns; ++j) count[j] += coefficient(k, j) == candidate[j];
+    in_order(n_classes, control, [&](std::size_t k) {
+        for (const std::size_t j : contested) count[j] += coefficient(k, j) == candidate[j];
+    });
 
     // Adding a huge value for all classes and taking it back for some would lose their digits.
     const bool grows_fast = map == Map::square || map == Map::squared_relu || map == Map::exp;
@@ -62,11 +69,16 @@ void validate_term(const Term& term, std::size_t n_classes, std::size_t n_column
 
 Term Term::from_coefficients(Map map, std::size_t n_classes, std::size_t n_columns,
                              const Coefficient& coefficient) {
+    return from_coefficients(map, n_classes, n_columns, coefficient, {});
+}
+
+Term Term::from_coefficients(Map map, std::size_t n_classes, std::size_t n_columns,
+                             const Coefficient& coefficient, const Control& control) {
     Term term;
     term.map = map;
-    term.shared = majority_values(map, n_classes, n_columns, coefficient);
+    term.shared = majority_values(map, n_classes, n_columns, coefficient, control);
     term.class_starts.push_back(0);
-    for (std::size_t k = 0; k < n_classes; ++k) {
+    in_order(n_classes, control, [&](std::size_t k) {
         for (std::size_t j = 0; j < n_columns; ++j) {
             const double rest = coefficient(k, j) - term.shared[j];
             if (rest == 0) continue;
@@ -74,7 +86,7 @@ Term Term::from_coefficients(Map map, std::size_t n_classes, std::size_t n_colum
             term.coefficients.push_back(rest);
         }
         term.class_starts.push_back(std::uint32_t(term.columns.size()));
-    }
+    });
     if (std::all_of(term.shared.begin(), term.shared.end(), [](double v) { return v == 0; }))
         term.shared.clear();
     return term;

@@ -97,13 +97,14 @@ TEST_CASE("the temperature gives a margin that is right three times in four thos
     CHECK(fit_inverse_temperature(plan, evidence, threads(2)) == doctest::Approx(std::log(3.0)));
 }
 
-TEST_CASE("decoders that take time can be cancelled") {
+TEST_CASE("every decoder can be cancelled") {
     const Codebook book = one_vs_one(4);
     const Evidence evidence = clean_evidence(book, 8);
     Control control = threads(2);
     control.poll = [] { throw std::runtime_error("stop"); };
     for (const char* name :
-         {"ihd", "beta_density", "accuracy_weighted", "probabilistic", "learned"}) {
+         {"hd", "ihd", "ed", "aed", "llb", "loss_based", "loss_weighted", "laplacian",
+          "beta_density", "accuracy_weighted", "probabilistic", "learned"}) {
         std::this_thread::sleep_for(std::chrono::milliseconds(60));  // polls are 50 ms apart
         CHECK_THROWS_WITH(create_decoder(name)->plan(book, &evidence, control), "stop");
     }

@@ -23,6 +23,7 @@ class LearnerSettings:
         tolerance: float,
         max_iterations: int,
         seed: int,
+        max_hinge_passes: int = 0,
     ) -> None: ...
     def validate(self) -> None: ...
 

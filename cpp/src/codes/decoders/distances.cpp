@@ -4,6 +4,7 @@
 
 #include "codes/decoders/plan_parts.hpp"
 #include "codes/decoders/plans.hpp"
+#include "runtime/in_order.hpp"
 
 namespace ecoc::decoders {
 namespace {
@@ -12,19 +13,20 @@ namespace {
 constexpr double widest_margin = 16;
 
 // Moves a score by at most 1/8, so classes a whole vote apart keep their order.
-void add_tie_breaker(Plan& plan, const Codebook& codebook, std::size_t largest_support) {
+void add_tie_breaker(Plan& plan, const Codebook& codebook, std::size_t largest_support,
+                     const Control& control) {
     double weight = 0.125;  // kept a power of two, which multiplies exactly
     while (weight * double(largest_support) > 0.125) weight /= 2;
     add_term(
-        plan, Map::clip, [&](std::size_t k, std::size_t j) { return weight * codebook(k, j); },
-        1 / widest_margin);
+        plan, control, Map::clip,
+        [&](std::size_t k, std::size_t j) { return weight * codebook(k, j); }, 1 / widest_margin);
 }
 
 }  // namespace
 
 // floor(sum |s - b| / 2) = floor(zeros / 2) + (support - s . b) / 2
-Plan hamming_plan(const Codebook& codebook, bool break_ties) {
-    const std::vector<std::size_t> supports = row_supports(codebook);
+Plan hamming_plan(const Codebook& codebook, bool break_ties, const Control& control) {
+    const std::vector<std::size_t> supports = row_supports(codebook, control);
     const std::size_t largest_support = *std::max_element(supports.begin(), supports.end());
     const auto cost_of_zeros = [&](std::size_t support) {
         return (codebook.n_columns() - support) / 2;
@@ -36,38 +38,41 @@ Plan hamming_plan(const Codebook& codebook, bool break_ties) {
     for (std::size_t k = 0; k < supports.size(); ++k)
         plan.constant[k] =
             -double(cost_of_zeros(supports[k]) - common_cost) - double(supports[k]) / 2;
-    add_term(plan, Map::sign, [&](std::size_t k, std::size_t j) { return codebook(k, j) / 2.0; });
-    if (break_ties) add_tie_breaker(plan, codebook, largest_support);
+    add_term(plan, control, Map::sign,
+             [&](std::size_t k, std::size_t j) { return codebook(k, j) / 2.0; });
+    if (break_ties) add_tie_breaker(plan, codebook, largest_support, control);
     return plan;
 }
 
 // sum (f - b)^2 = |f|^2 - 2 f . b + support
-Plan euclidean_plan(const Codebook& codebook) {
-    const std::vector<std::size_t> supports = row_supports(codebook);
+Plan euclidean_plan(const Codebook& codebook, const Control& control) {
+    const std::vector<std::size_t> supports = row_supports(codebook, control);
     Plan plan = empty_plan(codebook);
     for (std::size_t k = 0; k < supports.size(); ++k) plan.constant[k] = -double(supports[k]);
-    add_term(plan, Map::identity,
+    add_term(plan, control, Map::identity,
              [&](std::size_t k, std::size_t j) { return 2.0 * codebook(k, j); });
     return plan;
 }
 
 // sum |b| (f - b)^2 = |b| . f^2 - 2 f . b + support
-Plan attenuated_euclidean_plan(const Codebook& codebook) {
+Plan attenuated_euclidean_plan(const Codebook& codebook, const Control& control) {
     std::vector<bool> has_zero(codebook.n_columns());
-    for (std::size_t k = 0; k < codebook.n_classes(); ++k)
+    in_order(codebook.n_classes(), control, [&](std::size_t k) {
         for (std::size_t j = 0; j < has_zero.size(); ++j)
             if (codebook(k, j) == 0) has_zero[j] = true;
+    });
 
-    Plan plan = euclidean_plan(codebook);
-    add_term(plan, Map::square, [&](std::size_t k, std::size_t j) {
+    Plan plan = euclidean_plan(codebook, control);
+    add_term(plan, control, Map::square, [&](std::size_t k, std::size_t j) {
         return has_zero[j] && codebook(k, j) != 0 ? -1.0 : 0.0;
     });
     return plan;
 }
 
-Plan linear_loss_plan(const Codebook& codebook) {
+Plan linear_loss_plan(const Codebook& codebook, const Control& control) {
     Plan plan = empty_plan(codebook);
-    add_term(plan, Map::identity, [&](std::size_t k, std::size_t j) { return codebook(k, j); });
+    add_term(plan, control, Map::identity,
+             [&](std::size_t k, std::size_t j) { return codebook(k, j); });
     return plan;
 }
 

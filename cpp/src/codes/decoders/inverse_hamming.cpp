@@ -65,7 +65,7 @@ Plan inverse_hamming_plan(const Codebook& codebook, const Control& control) {
             "singular. Use a longer code, or the hd decoder");
 
     // The last column holds the constant.
-    const std::vector<double> hamming_constant = hamming_plan(codebook, false).constant;
+    const std::vector<double> hamming_constant = hamming_plan(codebook, false, control).constant;
     const Index last = Index(n_columns);
     MatrixXd solution(Index(n_classes), last + 1);
     for (std::size_t k = 0; k < n_classes; ++k) {
@@ -82,7 +82,7 @@ Plan inverse_hamming_plan(const Codebook& codebook, const Control& control) {
 
     Plan plan = empty_plan(codebook);
     for (std::size_t k = 0; k < n_classes; ++k) plan.constant[k] = solution(Index(k), last);
-    add_term(plan, Map::sign,
+    add_term(plan, control, Map::sign,
              [&](std::size_t k, std::size_t j) { return solution(Index(k), Index(j)); });
     return plan;
 }

@@ -154,7 +154,8 @@ struct Objective {
 // (L + 1) x K.
 MatrixXd calibrated_code(const Codebook& codebook, const Evidence& held_out,
                          const Control& control) {
-    const double t = fit_inverse_temperature(linear_loss_plan(codebook), held_out, control);
+    const double t =
+        fit_inverse_temperature(linear_loss_plan(codebook, control), held_out, control);
     MatrixXd code = MatrixXd::Zero(Index(codebook.n_columns()) + 1, Index(codebook.n_classes()));
     for (std::size_t k = 0; k < codebook.n_classes(); ++k)
         for (std::size_t j = 0; j < codebook.n_columns(); ++j)
@@ -214,7 +215,7 @@ Plan learned_plan(const Codebook& codebook, const Evidence& held_out, double c,
 
     Plan plan = empty_plan(codebook);
     for (std::size_t k = 0; k < n_classes; ++k) plan.constant[k] = coefficients(size - 1, Index(k));
-    add_term(plan, Map::identity,
+    add_term(plan, control, Map::identity,
              [&](std::size_t k, std::size_t j) { return coefficients(Index(j), Index(k)); });
     return plan;
 }

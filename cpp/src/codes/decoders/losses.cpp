@@ -6,20 +6,23 @@
 #include "codes/decoders/evidence.hpp"
 #include "codes/decoders/plan_parts.hpp"
 #include "codes/decoders/plans.hpp"
+#include "runtime/in_order.hpp"
 
 namespace ecoc::decoders {
 namespace {
 
 // Minus the sum, over non-zero entries, of weight(k, j) g(u).
-Plan weighted_loss_plan(const Codebook& codebook, MarginLoss loss, const Coefficient& weight) {
+Plan weighted_loss_plan(const Codebook& codebook, const Control& control, MarginLoss loss,
+                        const Coefficient& weight) {
     Plan plan = empty_plan(codebook);
 
     // g = (1 - b map(f)) / 2, with the second part times `slope`.
     const auto add_odd_loss = [&](Map map, double slope) {
-        for (std::size_t k = 0; k < plan.n_classes(); ++k)
+        in_order(plan.n_classes(), control, [&](std::size_t k) {
             for (std::size_t j = 0; j < plan.n_columns; ++j)
                 if (codebook(k, j) != 0) plan.constant[k] -= weight(k, j) / 2;
-        add_term(plan, map, [&](std::size_t k, std::size_t j) {
+        });
+        add_term(plan, control, map, [&](std::size_t k, std::size_t j) {
             return slope * codebook(k, j) * weight(k, j) / 2;
         });
     };
@@ -29,7 +32,7 @@ Plan weighted_loss_plan(const Codebook& codebook, MarginLoss loss, const Coeffic
             const auto coefficient = [&](std::size_t k, std::size_t j) {
                 return codebook(k, j) == side ? -factor * weight(k, j) : 0.0;
             };
-            add_term(plan, map, coefficient, -side * slope, shift);
+            add_term(plan, control, map, coefficient, -side * slope, shift);
         }
     };
 
@@ -44,7 +47,7 @@ Plan weighted_loss_plan(const Codebook& codebook, MarginLoss loss, const Coeffic
         case MarginLoss::binodeviance: add_sided_loss(Map::softplus, per_bit, 2, 0); break;
         case MarginLoss::quadratic:  // (1 - 2 b f) / 2 + f^2 / 2
             add_odd_loss(Map::identity, 2);
-            add_term(plan, Map::square, [&](std::size_t k, std::size_t j) {
+            add_term(plan, control, Map::square, [&](std::size_t k, std::size_t j) {
                 return codebook(k, j) != 0 ? -weight(k, j) / 2 : 0.0;
             });
             break;
@@ -73,31 +76,32 @@ std::vector<double> correct_weights(const Codebook& codebook, const Evidence& tr
 
 }  // namespace
 
-Plan loss_based_plan(const Codebook& codebook, MarginLoss loss) {
-    Plan plan = weighted_loss_plan(codebook, loss, [](std::size_t, std::size_t) { return 1.0; });
-    const std::vector<std::size_t> supports = row_supports(codebook);
+Plan loss_based_plan(const Codebook& codebook, MarginLoss loss, const Control& control) {
+    Plan plan =
+        weighted_loss_plan(codebook, control, loss, [](std::size_t, std::size_t) { return 1.0; });
+    const std::vector<std::size_t> supports = row_supports(codebook, control);
     for (std::size_t k = 0; k < supports.size(); ++k)
         plan.constant[k] -= double(codebook.n_columns() - supports[k]) / 2;
     return plan;
 }
 
-Plan loss_weighted_plan(const Codebook& codebook, MarginLoss loss) {
+Plan loss_weighted_plan(const Codebook& codebook, MarginLoss loss, const Control& control) {
     const auto minus_error_rate = [](std::size_t matches, std::size_t support) {
         return -double(support - matches) / double(support);
     };
     if (loss == MarginLoss::hamming)
-        if (auto plan = match_count_plan(codebook, small_table_entries, minus_error_rate))
+        if (auto plan = match_count_plan(codebook, control, small_table_entries, minus_error_rate))
             return std::move(*plan);
 
-    const std::vector<std::size_t> supports = row_supports(codebook);
-    return weighted_loss_plan(codebook, loss,
+    const std::vector<std::size_t> supports = row_supports(codebook, control);
+    return weighted_loss_plan(codebook, control, loss,
                               [&](std::size_t k, std::size_t) { return 1 / double(supports[k]); });
 }
 
 Plan accuracy_weighted_plan(const Codebook& codebook, MarginLoss loss, const Evidence& training,
                             const Control& control) {
     const std::size_t n_columns = codebook.n_columns();
-    const std::vector<std::size_t> supports = row_supports(codebook);
+    const std::vector<std::size_t> supports = row_supports(codebook, control);
     const std::vector<double> correct = correct_weights(codebook, training, control);
     std::vector<double> totals(codebook.n_classes());
     for (std::size_t k = 0; k < totals.size(); ++k) {
@@ -105,7 +109,7 @@ Plan accuracy_weighted_plan(const Codebook& codebook, MarginLoss loss, const Evi
         totals[k] = std::accumulate(row, row + n_columns, 0.0);
     }
     // A class that no learner ever gets right trusts them all alike.
-    return weighted_loss_plan(codebook, loss, [&](std::size_t k, std::size_t j) {
+    return weighted_loss_plan(codebook, control, loss, [&](std::size_t k, std::size_t j) {
         return totals[k] > 0 ? correct[k * n_columns + j] / totals[k] : 1 / double(supports[k]);
     });
 }

@@ -61,18 +61,18 @@ double pessimistic_estimate(const BetaDensity& density) {
 
 }  // namespace
 
-Plan laplacian_plan(const Codebook& codebook) {
+Plan laplacian_plan(const Codebook& codebook, const Control& control) {
     const auto smoothed_share = [](std::size_t matches, std::size_t support) {
         return double(matches + 1) / double(support + 2);
     };
-    if (auto plan = match_count_plan(codebook, small_table_entries, smoothed_share))
+    if (auto plan = match_count_plan(codebook, control, small_table_entries, smoothed_share))
         return std::move(*plan);
 
     // (a + 1) / (support + 2) = 1/2 + s . b / (2 support + 4)
-    const std::vector<std::size_t> supports = row_supports(codebook);
+    const std::vector<std::size_t> supports = row_supports(codebook, control);
     Plan plan = empty_plan(codebook);
     std::fill(plan.constant.begin(), plan.constant.end(), 0.5);
-    add_term(plan, Map::sign, [&](std::size_t k, std::size_t j) {
+    add_term(plan, control, Map::sign, [&](std::size_t k, std::size_t j) {
         return codebook(k, j) / double(2 * supports[k] + 4);
     });
     return plan;
@@ -86,8 +86,8 @@ Plan beta_density_plan(const Codebook& codebook, const Control& control) {
 
     std::optional<Plan> plan;
     parallel_for(1, control, [&](std::size_t, Worker& worker) {
-        plan =
-            match_count_plan(codebook, max_table_entries, [&](std::size_t a, std::size_t support) {
+        plan = match_count_plan(
+            codebook, control, max_table_entries, [&](std::size_t a, std::size_t support) {
                 worker.checkpoint();
                 return a == 0 ? 0
                               : pessimistic_estimate(BetaDensity(a, support - a, log_factorials));

@@ -11,10 +11,10 @@
 namespace ecoc::decoders {
 
 // distances.cpp
-Plan hamming_plan(const Codebook& codebook, bool break_ties);
-Plan euclidean_plan(const Codebook& codebook);
-Plan attenuated_euclidean_plan(const Codebook& codebook);
-Plan linear_loss_plan(const Codebook& codebook);
+Plan hamming_plan(const Codebook& codebook, bool break_ties, const Control& control);
+Plan euclidean_plan(const Codebook& codebook, const Control& control);
+Plan attenuated_euclidean_plan(const Codebook& codebook, const Control& control);
+Plan linear_loss_plan(const Codebook& codebook, const Control& control);
 
 // inverse_hamming.cpp
 Plan inverse_hamming_plan(const Codebook& codebook, const Control& control);
@@ -30,13 +30,13 @@ enum class MarginLoss {
     binodeviance,
     quadratic,
 };
-Plan loss_based_plan(const Codebook& codebook, MarginLoss loss);
-Plan loss_weighted_plan(const Codebook& codebook, MarginLoss loss);
+Plan loss_based_plan(const Codebook& codebook, MarginLoss loss, const Control& control);
+Plan loss_weighted_plan(const Codebook& codebook, MarginLoss loss, const Control& control);
 Plan accuracy_weighted_plan(const Codebook& codebook, MarginLoss loss, const Evidence& training,
                             const Control& control);
 
 // match_counts.cpp
-Plan laplacian_plan(const Codebook& codebook);
+Plan laplacian_plan(const Codebook& codebook, const Control& control);
 Plan beta_density_plan(const Codebook& codebook, const Control& control);
 
 // probabilistic.cpp

@@ -52,11 +52,6 @@ MarginLoss read_loss(OptionReader& options) {
                                       "logit", "binodeviance", "quadratic"}));
 }
 
-template <Plan (*make)(const Codebook&)>
-Planner without_options(OptionReader&) {
-    return [](const Codebook& codebook, const Evidence&, const Control&) { return make(codebook); };
-}
-
 template <Plan (*make)(const Codebook&, const Control&)>
 Planner interruptible(OptionReader&) {
     return [](const Codebook& codebook, const Evidence&, const Control& control) {
@@ -64,17 +59,18 @@ Planner interruptible(OptionReader&) {
     };
 }
 
-template <Plan (*make)(const Codebook&, MarginLoss)>
+template <Plan (*make)(const Codebook&, MarginLoss, const Control&)>
 Planner with_loss(OptionReader& options) {
-    return [loss = read_loss(options)](const Codebook& codebook, const Evidence&, const Control&) {
-        return make(codebook, loss);
+    return [loss = read_loss(options)](const Codebook& codebook, const Evidence&,
+                                       const Control& control) {
+        return make(codebook, loss, control);
     };
 }
 
 Planner hamming(OptionReader& options) {
     const bool break_ties = options.flag("break_ties", false);
-    return [=](const Codebook& codebook, const Evidence&, const Control&) {
-        return hamming_plan(codebook, break_ties);
+    return [=](const Codebook& codebook, const Evidence&, const Control& control) {
+        return hamming_plan(codebook, break_ties, control);
     };
 }
 
@@ -103,13 +99,13 @@ Registry<Decoder>& registry() {
         "decoder", {
                        entry("hd", none, hamming),
                        entry("ihd", none, interruptible<inverse_hamming_plan>),
-                       entry("ed", none, without_options<euclidean_plan>),
-                       entry("aed", none, without_options<attenuated_euclidean_plan>),
-                       entry("llb", none, without_options<linear_loss_plan>),
+                       entry("ed", none, interruptible<euclidean_plan>),
+                       entry("aed", none, interruptible<attenuated_euclidean_plan>),
+                       entry("llb", none, interruptible<linear_loss_plan>),
                        entry("loss_based", none, with_loss<loss_based_plan>),
                        entry("loss_weighted", none, with_loss<loss_weighted_plan>),
                        entry("accuracy_weighted", EvidenceKind::training, accuracy_weighted),
-                       entry("laplacian", none, without_options<laplacian_plan>),
+                       entry("laplacian", none, interruptible<laplacian_plan>),
                        entry("beta_density", none, interruptible<beta_density_plan>),
                        entry("probabilistic", EvidenceKind::held_out, probabilistic),
                        entry("learned", EvidenceKind::held_out, learned),

@@ -1,8 +1,10 @@
 // Codes that list every column of some kind.
+#include <algorithm>
 #include <string>
 
 #include "codes/encoders/columns.hpp"
 #include "codes/encoders/recipes.hpp"
+#include "runtime/in_order.hpp"
 #include "runtime/require.hpp"
 
 namespace ecoc::recipes {
@@ -11,7 +13,8 @@ namespace {
 CodeMatrix one_vs_rest(const EncodingTask& task) {
     // With two classes the second column would only mirror the first.
     CodeMatrix code(task.n_classes, task.n_classes == 2 ? 1 : task.n_classes);
-    code.entries.assign(code.entries.size(), -1);
+    in_order(code.n_classes, task.control,
+             [&](std::size_t k) { std::fill_n(&code(k, 0), code.n_columns, std::int8_t{-1}); });
     for (std::size_t j = 0; j < code.n_columns; ++j) code(j, j) = 1;
     return code;
 }
@@ -30,8 +33,9 @@ CodeMatrix one_vs_one(const EncodingTask& task) {
 
 CodeMatrix thresholds(const EncodingTask& task) {
     CodeMatrix code(task.n_classes, task.n_classes - 1);
-    for (std::size_t k = 0; k < code.n_classes; ++k)
+    in_order(code.n_classes, task.control, [&](std::size_t k) {
         for (std::size_t j = 0; j < code.n_columns; ++j) code(k, j) = k <= j ? -1 : 1;
+    });
     return code;
 }
 

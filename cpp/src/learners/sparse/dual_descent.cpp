@@ -1,93 +1,143 @@
-// Dual coordinate descent on one column (Hsieh et al., ICML 2008). Between measurements of the
-// whole gap it visits only the rows that may still move, which for the hinge soon are few.
+// Dual coordinate descent on one column (Hsieh et al., ICML 2008), with damped weights. Between
+// measurements of the whole gap it visits only the rows that may still move, which for the hinge
+// soon are few.
 #include <numeric>
 
 #include "codes/random.hpp"
-#include "learners/sparse/column_problem.hpp"
+#include "learners/sparse/damping.hpp"
 
 namespace ecoc::sparse {
 namespace {
 
 constexpr double gap_fall_between_measurements = 1e-2;
-constexpr double over_relaxation = 1.2;
-constexpr double damping_per_cost = 0.2;
-constexpr double most_damping = 4;
-constexpr std::size_t most_passes_between_measurements = 12;
+constexpr std::size_t most_passes_between_measurements = 8;
+constexpr int polishing_sweeps = 3;
 
-template <class T>
+struct Measurement {
+    double objective;
+    double gap;  // relative
+    // With each lag counted as the damping sees it. In the true gap the lags of large features
+    // hide all progress until the end.
+    double damped_gap;
+};
+
 class DualDescent {
 public:
-    DualDescent(const ColumnProblem<T>& problem, Solution& solution)
+    DualDescent(const ColumnProblem& problem, Vector& duals)
         : problem_(problem),
           is_hinge_(problem.job.loss == Loss::hinge),
-          held_back_(share_held_back(problem)),
-          w_(solution.weights),
-          duals_(solution.duals),
+          w_(problem.n_weights()),
+          duals_(duals),
+          slacks_(duals.size()),
+          softness_(duals.size()),
+          stiffness_(duals.size()),
+          damping_(problem.n_weights()),
           random_(problem.job.settings.seed) {
-        w_.assign(problem.n_weights(), 0);
         for (std::size_t r = 0; r < duals_.size(); ++r) {
+            problem.count_work(1);
             if (duals_[r] != 0) problem.add_row(r, duals_[r], w_);
-            const double c = problem.costs[r], norm = problem.squared_norms[r] - held_back_;
-            softness_.push_back(is_hinge_ ? 0 : 0.5 / std::max(c, 1e-305));
-            step_sizes_.push_back(1 / std::max(softness_[r] + norm / over_relaxation, 1e-100));
+            if (!is_hinge_) softness_[r] = 0.5 / std::max(problem.costs[r], 1e-305);
         }
     }
 
-    /// The relative gap. Also chooses the rows to visit.
-    double measure() {
-        double gap = lag_ * lag_ / 2;
+    const Vector& weights() const { return w_; }
+
+    /// Also chooses the rows to visit.
+    Measurement measure() {
+        double rows_gap = 0, lag_gap = 0, damped_lag_gap = 0, objective = dot(w_, w_) / 2;
         dual_sum_ = 0;
         working_.clear();
         for (std::size_t r = 0; r < duals_.size(); ++r) {
-            const double slack = 1 - problem_.margin(r, w_);
-            gap += gap_of(r, slack);
+            const double slack = slacks_[r] = 1 - problem_.margin(r, w_);
+            rows_gap += gap_of(r, slack, duals_[r]);
+            objective += gap_of(r, slack, 0);
             dual_sum_ += duals_[r];
             if (!is_held(r, slack, 0)) working_.push_back(r);
         }
-        return gap == 0 ? 0 : dual_sum_ > 0 ? 2 * gap / dual_sum_ : HUGE_VAL;
+        damping_.for_each_lag(w_, [&](std::size_t i, double lag) {
+            lag_gap += lag * lag / 2;
+            damped_lag_gap += damping_.share(i) * lag * lag / 2;
+        });
+        Measurement found{objective, relative(rows_gap + lag_gap),
+                          relative(rows_gap + damped_lag_gap)};
+        if (found.damped_gap <= problem_.job.target_gap && found.gap > problem_.job.target_gap)
+            found.gap = std::min(found.gap, relative(polished_gap()));
+        return found;
     }
 
     /// Sweeps until the visited rows' relative gap is `target`. Returns the number of visits.
     std::size_t improve(double target, std::size_t most_visits) {
+        adapt_damping();
+        const std::size_t mean_row_length = problem_.n_entries() / duals_.size() + 1;
         std::size_t n_visits = 0;
         double reach = HUGE_VAL;  // the most that a step moved its own margin in the last sweep
         while (n_visits < most_visits && !working_.empty()) {
+            if (n_visits > 0) damping_.recentre(w_);
+            problem_.count_work(damping_.size());
             random_.shuffle(working_);
-            w_[0] += (1 - held_back_) * lag_;
-            lag_ *= held_back_;
-            n_visits += working_.size();
+            n_visits += std::max(working_.size(), damping_.size() / mean_row_length / 2);
             double gap = 0, largest_move = 0;
             std::size_t kept = 0;
             for (const std::size_t r : working_) {
                 const double slack = 1 - problem_.margin(r, w_);
                 if (is_held(r, slack, reach)) continue;
                 working_[kept++] = r;
-                gap += gap_of(r, slack);
-                const double next = next_dual(r, slack), change = next - duals_[r];
+                gap += gap_of(r, slack, duals_[r]);
+                const double change = step(r, slack, stiffness_[r], duals_[r]);
                 if (change == 0) continue;
-                duals_[r] = next;
                 dual_sum_ += change;
-                problem_.add_row(r, change, w_);
-                const double withheld = held_back_ * change * problem_.sides[r];
-                w_[0] -= withheld;
-                lag_ += withheld;
-                largest_move = std::max(largest_move, std::abs(change) * problem_.squared_norms[r]);
+                problem_.for_each_entry(r, [&](std::size_t i, double value) {
+                    w_[i] += change * value * damping_.share(i);
+                });
+                largest_move = std::max(largest_move, std::abs(change) * stiffness_[r]);
             }
             working_.resize(kept);
             reach = largest_move;
-            if (2 * gap + lag_ * lag_ <= target * dual_sum_) break;
+            if (2 * gap <= target * dual_sum_) break;
         }
         return n_visits;
     }
 
 private:
-    // Every row moves the intercept, so it is damped as in lane_rows.hpp: a step holds this share
-    // of its change back, and each sweep begins by catching up.
-    static double share_held_back(const ColumnProblem<T>& problem) {
-        if (!problem.job.settings.fit_intercept) return 0;
-        const double total_cost = std::accumulate(problem.costs.begin(), problem.costs.end(), 0.0);
-        const double damping = std::min(most_damping, damping_per_cost * total_cost);
-        return damping / (1 + damping);
+    double relative(double gap) const {
+        return gap == 0 ? 0 : dual_sum_ > 0 ? 2 * gap / dual_sum_ : HUGE_VAL;
+    }
+
+    void adapt_damping() {
+        loads_.assign(w_.size(), 0);
+        for (const std::size_t r : working_) {
+            problem_.count_work(1);
+            const double first_step = std::min(problem_.costs[r], 1 / problem_.squared_norms[r]);
+            problem_.add_squared_row(r, dual_sum_ > 0 ? duals_[r] : first_step, loads_);
+        }
+        damping_.adapt(loads_, w_);
+        for (const std::size_t r : working_) {
+            problem_.count_work(1);
+            double stiffness = 0;
+            problem_.for_each_entry(r, [&](std::size_t i, double value) {
+                stiffness += value * value * damping_.share(i);
+            });
+            stiffness_[r] = stiffness;
+        }
+    }
+
+    // Any duals bound the optimum. Undamped steps on a copy remove the lags of large features, and
+    // need hardly move the duals to do so.
+    double polished_gap() {
+        Vector duals = duals_, resultant = w_;
+        damping_.for_each_lag(w_, [&](std::size_t i, double lag) { resultant[i] += lag; });
+        for (int sweep = 0; sweep < polishing_sweeps; ++sweep) {
+            random_.shuffle(working_);
+            for (const std::size_t r : working_) {
+                const double slack = 1 - problem_.margin(r, resultant);
+                problem_.add_row(r, step(r, slack, problem_.squared_norms[r], duals[r]), resultant);
+            }
+        }
+        double gap = 0;
+        for (std::size_t r = 0; r < duals.size(); ++r) gap += gap_of(r, slacks_[r], duals[r]);
+        for (std::size_t i = 0; i < w_.size(); ++i)
+            gap += (resultant[i] - w_[i]) * (resultant[i] - w_[i]) / 2;
+        return gap;
     }
 
     // Whether the dual is at a bound, and stays there unless the margin moves by `reach`.
@@ -96,58 +146,72 @@ private:
                (is_hinge_ && duals_[r] == problem_.costs[r] && slack > reach);
     }
 
-    double gap_of(std::size_t r, double slack) const {
-        const double a = duals_[r], c = problem_.costs[r];
-        if (is_hinge_) return hinge_gap(slack, a, c);
-        const double miss = std::max(slack, 0.0) - a * softness_[r];
-        return c * miss * miss + a * std::max(-slack, 0.0);
+    // At a dual of 0 this is the row's loss.
+    double gap_of(std::size_t r, double slack, double dual) const {
+        const double c = problem_.costs[r];
+        if (is_hinge_) return hinge_gap(slack, dual, c);
+        const double miss = std::max(slack, 0.0) - dual * softness_[r];
+        return c * miss * miss + dual * std::max(-slack, 0.0);
     }
 
-    double next_dual(std::size_t r, double slack) const {
-        const double next = duals_[r] + step_sizes_[r] * (slack - duals_[r] * softness_[r]);
-        return std::clamp(next, 0.0, is_hinge_ ? problem_.costs[r] : HUGE_VAL);
+    // Returns the dual's change.
+    double step(std::size_t r, double slack, double stiffness, double& dual) const {
+        const double before = dual;
+        dual += (slack - dual * softness_[r]) / std::max(softness_[r] + stiffness, 1e-100);
+        dual = std::clamp(dual, 0.0, is_hinge_ ? problem_.costs[r] : HUGE_VAL);
+        return dual - before;
     }
 
-    const ColumnProblem<T>& problem_;
+    const ColumnProblem& problem_;
     bool is_hinge_;
-    double held_back_;
-    Vector &w_, &duals_;
-    Vector softness_;  // the slack that a dual of 1 stands for
-    Vector step_sizes_;
+    Vector w_;
+    Vector& duals_;
+    Vector slacks_;     // as last measured
+    Vector softness_;   // the slack that a dual of 1 stands for
+    Vector stiffness_;  // how far a change of 1 in the dual moves the row's own margin
+    Vector loads_;
+    Damping damping_;
     Random random_;
     std::vector<std::size_t> working_;
     double dual_sum_ = 0;
-    double lag_ = 0;  // what the intercept lacks of the sum of a y
 };
 
 }  // namespace
 
-template <class T>
-void descend_alone(const ColumnProblem<T>& problem, Solution& solution) {
+void descend_alone(const ColumnProblem& problem, Solution& solution) {
     const Job& job = problem.job;
     const std::size_t n = problem.n_rows();
     const std::size_t left = job.settings.max_iterations - solution.iterations;
-    const std::size_t most_passes = left - left / 2;  // Newton's method may need the rest
-    DualDescent<T> descent(problem, solution);
-    Pace pace(most_passes_between_measurements, job.loss == Loss::hinge ? 2000 : 200);
-    for (std::size_t passes = 0;;) {
-        const double gap = descent.measure();
+    const bool is_last_method = job.limits_passes();
+    const std::size_t most_passes =
+        is_last_method ? std::min(left, job.settings.max_hinge_passes) : left - left / 2;
+    DualDescent descent(problem, solution.duals);
+    // Newton's method is a poor successor for the hinge, and a good one for the squared hinge.
+    Pace approach = job.loss == Loss::hinge ? Pace(24, 2000) : Pace(10, 150), arrival = approach;
+    // The objective doesn't fall steadily, so the best weights are kept.
+    solution.weights.assign(problem.n_weights(), 0);
+    double least_objective = std::accumulate(problem.costs.begin(), problem.costs.end(), 0.0);
+    for (std::size_t passes = 0, round = 1;; ++round) {
+        const auto [objective, gap, damped_gap] = descent.measure();
         solution.converged = gap <= job.target_gap;
-        if (solution.converged || passes >= most_passes ||
-            pace.is_too_slow(double(passes), gap, job.target_gap))
-            return;
+        if (solution.converged || objective < least_objective) solution.weights = descent.weights();
+        least_objective = std::min(least_objective, objective);
+        if (solution.converged || passes >= most_passes) return;
+        const bool is_too_slow =
+            damped_gap > job.target_gap
+                ? approach.is_too_slow(double(passes), damped_gap, job.target_gap)
+                : arrival.is_too_slow(double(passes), gap, job.target_gap);
+        if (is_too_slow && !is_last_method) return;
+        // The first rounds are short, since the damping has yet to find its level.
         const std::size_t allowed =
-            std::min(most_passes_between_measurements, most_passes - passes);
-        const double target =
-            std::max(job.target_gap / 2, gap_fall_between_measurements * std::min(gap, 1.0));
+            std::min({round, most_passes_between_measurements, most_passes - passes});
+        const double target = std::max(std::min(job.target_gap, damped_gap) / 2,
+                                       gap_fall_between_measurements * std::min(damped_gap, 1.0));
         const std::size_t spent =
             std::clamp<std::size_t>(descent.improve(target, allowed * n) / n, 1, allowed);
         passes += spent;
         solution.iterations += spent;
     }
 }
-
-template void descend_alone(const ColumnProblem<float>&, Solution&);
-template void descend_alone(const ColumnProblem<double>&, Solution&);
 
 }  // namespace ecoc::sparse

@@ -16,7 +16,7 @@ double target_gap_of(Loss loss, double tolerance) {
 }  // namespace
 
 Job::Job(const TrainingSet& set, const CodeMatrix& code, Loss kind, const LearnerSettings& chosen,
-         const ColumnWeights* first_guess)
+         const ColumnWeights* first_guess, const Control& control)
     : data(set),
       columns(code),
       loss(kind),
@@ -34,8 +34,12 @@ Job::Job(const TrainingSet& set, const CodeMatrix& code, Loss kind, const Learne
     for (std::size_t r = 0; r < data.n_rows(); ++r)
         if (data.weight(r) > 0) rows[next_place[class_of(r)]++] = r;
 
-    for (std::size_t p = 0; p < data.features().n_values; ++p)
-        slot_of_feature[data.features().feature_at(p)] = 1;
+    parallel_for(1, control, [&](std::size_t, Worker& worker) {
+        for (std::size_t p = 0; p < data.features().n_values; ++p) {
+            if (p % 65536 == 0) worker.checkpoint();
+            slot_of_feature[data.features().feature_at(p)] = 1;
+        }
+    });
     for (std::size_t i = 0; i < data.n_features(); ++i) {
         if (!slot_of_feature[i]) continue;
         slot_of_feature[i] = std::int32_t(used_features.size());
@@ -43,11 +47,15 @@ Job::Job(const TrainingSet& set, const CodeMatrix& code, Loss kind, const Learne
     }
 }
 
-std::size_t Job::count_rows(std::size_t column) const {
-    std::size_t count = 0;
-    for (std::size_t k = 0; k < columns.n_classes; ++k)
-        if (columns(k, column) != 0) count += class_starts[k + 1] - class_starts[k];
-    return count;
+std::vector<std::size_t> Job::count_rows(Worker& worker) const {
+    std::vector<std::size_t> counts(columns.n_columns);
+    for (std::size_t k = 0; k < columns.n_classes; ++k) {
+        worker.checkpoint();
+        const std::size_t n_rows = class_starts[k + 1] - class_starts[k];
+        for (std::size_t j = 0; j < counts.size(); ++j)
+            if (columns(k, j) != 0) counts[j] += n_rows;
+    }
+    return counts;
 }
 
 }  // namespace ecoc::sparse

@@ -18,7 +18,7 @@ namespace ecoc::sparse {
 
 struct Job {
     Job(const TrainingSet& set, const CodeMatrix& code, Loss kind, const LearnerSettings& chosen,
-        const ColumnWeights* first_guess);
+        const ColumnWeights* first_guess, const Control& control);
 
     const TrainingSet& data;
     const CodeMatrix& columns;
@@ -39,7 +39,18 @@ struct Job {
     double side_cost(std::int8_t side) const {
         return side > 0 ? settings.c_positive : side < 0 ? settings.c_negative : 0;
     }
-    std::size_t count_rows(std::size_t column) const;
+    bool limits_passes() const { return loss == Loss::hinge && settings.max_hinge_passes > 0; }
+    /// One count a column.
+    std::vector<std::size_t> count_rows(Worker& worker) const;
+
+    /// Calls visit(r) for each of `rows`, and answers Ctrl-C.
+    template <class Visit>
+    void for_each_row(Worker& worker, Visit visit) const {
+        for (std::size_t place = 0; place < rows.size(); ++place) {
+            if (place % 64 == 0) worker.checkpoint();
+            visit(rows[place]);
+        }
+    }
 };
 
 /// Foresees, from the gap's recent fall, whether a linearly converging method will take too long.

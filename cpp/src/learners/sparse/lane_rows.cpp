@@ -10,19 +10,21 @@ constexpr double damping_per_curvature = 0.1;
 constexpr double least_damping = 0.25;  // less isn't worth a centre
 constexpr double most_damping = 4;      // at worst, a pass leaves 4/5 of a weight's error
 constexpr double over_relaxation = 1.3;
+// A mass is the mean over rows of cost * x^2. Past these, lanes would need hundreds of passes, and
+// a column is quicker alone, where its damping has no limit.
+constexpr double most_feature_mass = 500;
+constexpr double most_hinge_row_mass = 50;
 
 bool is_moderate(double scale) { return scale >= 1e-10 && scale <= 1e10; }
 
 }  // namespace
 
-LaneRows::LaneRows(const Job& job) {
-    fit_float32 = copy_rows(job);
-    if (!fit_float32) return;
-    choose_damping(job);
-    apply_damping(job);
+LaneRows::LaneRows(const Job& job, Worker& worker) {
+    suit_lanes = copy_rows(job, worker) && choose_damping(job, worker);
+    if (suit_lanes) apply_damping(job, worker);
 }
 
-bool LaneRows::copy_rows(const Job& job) {
+bool LaneRows::copy_rows(const Job& job, Worker& worker) {
     double heaviest = 0;
     for (const std::size_t r : job.rows) heaviest = std::max(heaviest, job.data.weight(r));
     const double largest = job.data.largest_magnitude();
@@ -33,46 +35,57 @@ bool LaneRows::copy_rows(const Job& job) {
 
     entries.reserve(job.data.features().n_values);  // so that the rows' pointers stay good
     rows.reserve(job.rows.size());
-    for (const std::size_t r : job.rows) {
+    job.for_each_row(worker, [&](std::size_t r) {
         const std::size_t first = entries.size();
         job.data.features().for_each_entry(r, [&](std::size_t i, double value) {
             entries.push_back({job.slot_of_feature[i], float(value), 0});
         });
         rows.push_back({entries.data() + first, std::int32_t(entries.size() - first),
                         job.data.classes()[r], float(job.data.weight(r)), 0});
-    }
+    });
     return true;
 }
 
-void LaneRows::choose_damping(const Job& job) {
-    const double typical_curvature = std::min(job.settings.c_positive, job.settings.c_negative) *
-                                     (job.loss == Loss::logistic ? 0.2 : 2);
+bool LaneRows::choose_damping(const Job& job, Worker& worker) {
+    const double cost = std::min(job.settings.c_positive, job.settings.c_negative);
+    const double typical_curvature = cost * (job.loss == Loss::logistic ? 0.2 : 2);
     std::vector<double> curvatures(job.used_features.size() + 1);
     for (const LaneRow& row : rows) {
+        if ((&row - rows.data()) % 64 == 0) worker.checkpoint();
         const double curvature = typical_curvature * row.weight;
         if (job.settings.fit_intercept) curvatures.back() += curvature;
         for (const LaneEntry* entry = row.entries; entry != row.entries + row.n_entries; ++entry)
             curvatures[std::size_t(entry->slot)] += curvature * entry->value * entry->value;
     }
-    // This balances the passes that the centres need against those that the duals need.
     const double total = std::accumulate(curvatures.begin(), curvatures.end(), 0.0);
+    const double mass_per_curvature = cost / typical_curvature / double(rows.size());
+    if (std::any_of(
+            curvatures.begin(), curvatures.end() - 1,
+            [&](double curvature) { return curvature * mass_per_curvature > most_feature_mass; }) ||
+        (job.loss == Loss::hinge && total * mass_per_curvature > most_hinge_row_mass))
+        return false;
+
+    // This balances the passes that the centres need against those that the duals need.
     const double limit = std::min(most_damping, std::sqrt(total / double(rows.size())));
     for (std::size_t slot = 0; slot < curvatures.size(); ++slot) {
         const double damping = std::min(limit, damping_per_curvature * curvatures[slot]);
         if (damping >= least_damping) damped.push_back({slot, float(damping)});
     }
+    return true;
 }
 
-void LaneRows::apply_damping(const Job& job) {
+void LaneRows::apply_damping(const Job& job, Worker& worker) {
     std::vector<float> shares(job.used_features.size() + 1, 1);
     for (const auto& [slot, damping] : damped) shares[slot] = 1 / (1 + damping);
-    for (LaneEntry& entry : entries)
-        entry.damped_value = entry.value * shares[std::size_t(entry.slot)];
     damped_bias = job.settings.fit_intercept ? shares.back() : 0;
+    LaneEntry* entry = entries.data();
     for (LaneRow& row : rows) {
+        if ((&row - rows.data()) % 64 == 0) worker.checkpoint();
         double stiffness = damped_bias;
-        for (const LaneEntry* entry = row.entries; entry != row.entries + row.n_entries; ++entry)
+        for (; entry != row.entries + row.n_entries; ++entry) {
+            entry->damped_value = entry->value * shares[std::size_t(entry->slot)];
             stiffness += double(entry->value) * entry->damped_value;
+        }
         row.stiffness = float(stiffness / over_relaxation);
     }
 }

@@ -24,19 +24,21 @@ struct DampedSlot {
 
 class LaneRows {
 public:
-    explicit LaneRows(const Job& job);
+    LaneRows(const Job& job, Worker& worker);
     LaneRows(const LaneRows&) = delete;
 
-    bool fit_float32 = false;  // whether the scales leave float32 its range; if not, nothing is set
+    /// Whether the scales leave float32 its range, and the damping is enough for them. If not, the
+    /// rest is incomplete.
+    bool suit_lanes = false;
     LargeVector<LaneEntry> entries;
     LargeVector<LaneRow> rows;  // by place
     std::vector<DampedSlot> damped;
     float damped_bias = 0;  // 0 for no intercept
 
 private:
-    bool copy_rows(const Job& job);
-    void choose_damping(const Job& job);
-    void apply_damping(const Job& job);
+    bool copy_rows(const Job& job, Worker& worker);
+    bool choose_damping(const Job& job, Worker& worker);
+    void apply_damping(const Job& job, Worker& worker);
 };
 
 }  // namespace ecoc::sparse

@@ -27,10 +27,9 @@ struct Slope {
     double dual, curvature;
 };
 
-template <class T>
 class Newton {
 public:
-    Newton(const ColumnProblem<T>& problem, const Vector& multipliers)
+    Newton(const ColumnProblem& problem, const Vector& multipliers)
         : problem_(problem),
           loss_(problem.job.loss),
           multipliers_(multipliers),
@@ -179,7 +178,7 @@ private:
         return low;
     }
 
-    const ColumnProblem<T>& problem_;
+    const ColumnProblem& problem_;
     Loss loss_;
     Vector multipliers_;
     double stiffness_ = 1;
@@ -189,9 +188,8 @@ private:
 
 }  // namespace
 
-template <class T>
-void solve_by_newton(const ColumnProblem<T>& problem, Solution& solution) {
-    Newton<T> newton(problem, solution.duals);
+void solve_by_newton(const ColumnProblem& problem, Solution& solution) {
+    Newton newton(problem, solution.duals);
     std::vector<Vector> others{Vector(problem.n_weights())};
     if (problem.job.start) others.push_back(problem.read(*problem.job.start));
     double best = newton.move_to(solution.weights);
@@ -203,8 +201,5 @@ void solve_by_newton(const ColumnProblem<T>& problem, Solution& solution) {
     }
     newton.run(solution);
 }
-
-template void solve_by_newton(const ColumnProblem<float>&, Solution&);
-template void solve_by_newton(const ColumnProblem<double>&, Solution&);
 
 }  // namespace ecoc::sparse

@@ -1,6 +1,7 @@
 // Each column goes through up to three methods, and stops at the first that closes its duality gap:
 //
-//   1. coordinate descent in a block of columns, in float32, unless it touches few of the rows;
+//   1. coordinate descent in a block of columns, in float32, unless it touches few of the rows
+//      or the features are large;
 //   2. coordinate descent alone, in float64, on the rows that still matter;
 //   3. Newton's method, where coordinate descent is slow.
 #include "learners/sparse/sparse_solver.hpp"
@@ -16,6 +17,9 @@ namespace {
 
 // A block visits every row, so a column with less of them than this is cheaper alone.
 constexpr std::size_t rows_per_row_of_a_lone_column = 8;
+// With more rows than this to a weight, many stay within the margin, and few Newton steps are
+// needed.
+constexpr std::size_t rows_per_weight_for_newton = 2;
 constexpr std::size_t most_block_bytes = std::size_t{256} << 20;
 constexpr std::size_t most_lone_columns_a_task = 16;
 
@@ -53,21 +57,24 @@ ColumnWeights zero_weights(std::size_t n_columns, std::size_t n_features) {
     return weights;
 }
 
-template <class T>
 class TaskRunner {
 public:
-    TaskRunner(const Job& job, ColumnWeights& weights, ColumnProgress& progress, Worker& worker)
+    TaskRunner(const Job& job, const PrincipalAxes& axes, ColumnWeights& weights,
+               ColumnProgress& progress, Worker& worker)
         : job_(job),
           weights_(weights),
           progress_(progress),
           worker_(worker),
-          problem_(job, worker) {}
+          problem_(job, axes, worker) {}
 
     void train_alone(const std::vector<std::size_t>& columns) {
         for (const std::size_t column : columns) {
             problem_.pose(column);
             Solution solution{Vector(problem_.n_weights()), Vector(problem_.n_rows())};
-            finish(column, solution, job_.loss != Loss::logistic);
+            const bool is_tall =
+                problem_.n_rows() > rows_per_weight_for_newton * problem_.n_weights();
+            finish(column, solution,
+                   job_.loss == Loss::hinge || (job_.loss == Loss::squared_hinge && !is_tall));
         }
     }
 
@@ -95,8 +102,8 @@ public:
 private:
     void finish(std::size_t column, Solution& solution, bool try_descent) {
         if (try_descent) descend_alone(problem_, solution);
-        if (!solution.converged) solve_by_newton(problem_, solution);
-        problem_.write(solution.weights, weights_);
+        if (!solution.converged && !job_.limits_passes()) solve_by_newton(problem_, solution);
+        problem_.write(std::move(solution.weights), weights_);
         record(column, solution.iterations, solution.converged);
     }
 
@@ -111,18 +118,22 @@ private:
     ColumnWeights& weights_;
     ColumnProgress& progress_;
     Worker& worker_;
-    ColumnProblem<T> problem_;
+    ColumnProblem problem_;
 };
 
-template <class T>
 ColumnWeights train(const Job& job, const Control& control) {
     std::vector<std::size_t> broad, lone;
-    for (std::size_t j = 0; j < job.columns.n_columns; ++j) {
-        const bool is_broad = job.count_rows(j) * rows_per_row_of_a_lone_column > job.rows.size();
-        (is_broad ? broad : lone).push_back(j);
-    }
+    std::optional<PrincipalAxes> axes;
     std::optional<LaneRows> lane_rows;
-    if (!broad.empty() && !lane_rows.emplace(job).fit_float32) {
+    parallel_for(1, control, [&](std::size_t, Worker& worker) {
+        const std::vector<std::size_t> n_rows = job.count_rows(worker);
+        for (std::size_t j = 0; j < n_rows.size(); ++j)
+            (n_rows[j] * rows_per_row_of_a_lone_column > job.rows.size() ? broad : lone)
+                .push_back(j);
+        axes.emplace(job, worker);
+        if (!broad.empty()) lane_rows.emplace(job, worker);
+    });
+    if (lane_rows && !lane_rows->suit_lanes) {
         lane_rows.reset();
         lone.insert(lone.begin(), broad.begin(), broad.end());
         broad.clear();
@@ -134,7 +145,7 @@ ColumnWeights train(const Job& job, const Control& control) {
     ColumnWeights weights = zero_weights(job.columns.n_columns, job.data.n_features());
     ColumnProgress progress(job.columns.n_columns, control);
     parallel_for(tasks.size(), control, [&](std::size_t t, Worker& worker) {
-        TaskRunner<T> runner(job, weights, progress, worker);
+        TaskRunner runner(job, *axes, weights, progress, worker);
         if (tasks[t].in_lanes)
             runner.train_in_lanes(tasks[t].columns, *lane_rows);
         else
@@ -150,7 +161,5 @@ ColumnWeights train(const Job& job, const Control& control) {
 ecoc::ColumnWeights ecoc::train_sparse(const TrainingSet& data, const CodeMatrix& columns,
                                        Loss loss, const LearnerSettings& settings,
                                        const ColumnWeights* start, const Control& control) {
-    const sparse::Job job(data, columns, loss, settings, start);
-    return data.features().scalar == Scalar::float32 ? sparse::train<float>(job, control)
-                                                     : sparse::train<double>(job, control);
+    return sparse::train({data, columns, loss, settings, start, control}, control);
 }

@@ -1,0 +1,74 @@
+#include "learners/sparse/column_problem.hpp"
+
+namespace ecoc::sparse {
+
+ColumnProblem::ColumnProblem(const Job& shared, const PrincipalAxes& axes, Worker& worker)
+    : job(shared), axes_(axes), worker_(worker), index_of_slot_(shared.used_features.size()) {}
+
+void ColumnProblem::pose(std::size_t column) {
+    for (const std::int32_t slot : slots_) index_of_slot_[std::size_t(slot)] = 0;
+    slots_.clear();
+    places.clear();
+    costs.clear();
+    squared_norms.clear();
+    indices_.clear();
+    values_.clear();
+    starts_.assign(1, 0);
+    column_ = column;
+    for (const std::int32_t slot : axes_.slots()) index_of(slot);
+    for (std::size_t k = 0; k < job.columns.n_classes; ++k)
+        if (const std::int8_t side = job.columns(k, column))
+            for (std::size_t at = job.class_starts[k]; at < job.class_starts[k + 1]; ++at)
+                append(at, side);
+}
+
+Vector ColumnProblem::read(const ColumnWeights& weights) const {
+    Vector w{job.settings.fit_intercept ? weights.intercept[column_] : 0};
+    for (const std::int32_t slot : slots_) w.push_back(weights.coef[position(slot)]);
+    axes_.rotate(w.data() + 1);
+    return w;
+}
+
+void ColumnProblem::write(Vector w, ColumnWeights& weights) const {
+    axes_.rotate_back(w.data() + 1);
+    weights.intercept[column_] = w[0];
+    for (std::size_t i = 0; i < slots_.size(); ++i) weights.coef[position(slots_[i])] = w[i + 1];
+}
+
+std::uint32_t ColumnProblem::index_of(std::int32_t slot) {
+    std::uint32_t& index = index_of_slot_[std::size_t(slot)];
+    if (index == 0) {
+        slots_.push_back(slot);
+        index = std::uint32_t(slots_.size());
+    }
+    return index;
+}
+
+void ColumnProblem::append(std::size_t place, std::int8_t side) {
+    const std::size_t r = job.rows[place], n_axes = axes_.slots().size();
+    double squared_norm = 0;
+    const auto add_entry = [&](std::uint32_t index, double value) {
+        indices_.push_back(index);
+        values_.push_back(side * value);
+        squared_norm += value * value;
+    };
+    double on_axes[PrincipalAxes::most_features];
+    std::fill_n(on_axes, n_axes, 0.0);
+    job.data.features().for_each_entry(r, [&](std::size_t i, double value) {
+        const std::uint32_t index = index_of(job.slot_of_feature[i]);
+        if (index > n_axes)
+            add_entry(index, value);
+        else
+            on_axes[index - 1] = value;
+    });
+    if (n_axes > 0) axes_.rotate(on_axes);
+    for (std::uint32_t a = 0; a < n_axes; ++a) add_entry(a + 1, on_axes[a]);
+    if (job.settings.fit_intercept) add_entry(0, 1);
+    count_work(values_.size() - starts_.back());
+    starts_.push_back(values_.size());
+    places.push_back(place);
+    costs.push_back(job.side_cost(side) * job.data.weight(r));
+    squared_norms.push_back(squared_norm);
+}
+
+}  // namespace ecoc::sparse

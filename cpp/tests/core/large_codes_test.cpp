@@ -1,0 +1,82 @@
+// The steps that walk a whole code, which can take a gigabyte.
+#include <doctest/doctest.h>
+
+#include <chrono>
+#include <ostream>
+#include <stdexcept>
+#include <thread>
+
+#include "codes/random.hpp"
+#include "ecoc/distinct_columns.hpp"
+#include "ecoc/encoder.hpp"
+#include "ecoc/plan.hpp"
+#include "runtime/in_order.hpp"
+
+namespace {
+
+using namespace ecoc;
+
+CodeMatrix random_code(std::size_t n_classes, std::size_t n_columns) {
+    Random random(n_classes);
+    CodeMatrix code(n_classes, n_columns);
+    for (std::int8_t& entry : code.entries) entry = std::int8_t(int(random.below(3)) - 1);
+    return code;
+}
+
+bool is_multiple(const CodeMatrix& code, std::size_t j, int sign, std::size_t other) {
+    for (std::size_t k = 0; k < code.n_classes; ++k)
+        if (code(k, j) != sign * code(k, other)) return false;
+    return true;
+}
+
+Control cancelling() {
+    std::this_thread::sleep_for(std::chrono::milliseconds(60));  // polls are 50 ms apart
+    Control control;
+    control.poll = [] { throw std::runtime_error("stop"); };
+    return control;
+}
+
+}  // namespace
+
+TEST_CASE("a column is merged with the first that equals it") {
+    for (std::size_t n_classes = 1; n_classes <= 7; ++n_classes)
+        for (const bool merge_negated : {false, true}) {
+            const CodeMatrix code = random_code(n_classes, 200);
+            const DistinctColumns distinct(code, merge_negated);
+            CHECK(std::is_sorted(distinct.first.begin(), distinct.first.end()));
+            for (std::size_t j = 0; j < code.n_columns; ++j) {
+                std::size_t first = 0;
+                while (!is_multiple(code, j, 1, first) &&
+                       !(merge_negated && is_multiple(code, j, -1, first)))
+                    ++first;
+                CHECK(distinct.first[distinct.position[j]] == first);
+                CHECK(is_multiple(code, j, distinct.sign[j], first));
+            }
+        }
+}
+
+TEST_CASE("a value of three quarters of the classes is shared, wherever the others stand") {
+    for (std::size_t n_classes = 4; n_classes <= 13; ++n_classes) {
+        const Term term = Term::from_coefficients(
+            Map::sign, n_classes, n_classes, [&](std::size_t k, std::size_t j) {
+                return (k + j) % n_classes < n_classes / 4 ? 5.0 : 2.0;
+            });
+        CHECK(term.shared == std::vector<double>(n_classes, 2));
+        CHECK(term.coefficients == std::vector<double>(n_classes / 4 * n_classes, 3));
+    }
+}
+
+TEST_CASE("a copy in pieces is whole") {
+    const CodeMatrix code = random_code(5, 500'001);
+    CHECK((copy_of(code, {}).entries == code.entries));
+}
+
+TEST_CASE("every walk over a code can be cancelled") {
+    const CodeMatrix code = random_code(5, 20);
+    CHECK_THROWS_WITH(Codebook(code, cancelling()), "stop");
+    CHECK_THROWS_WITH(DistinctColumns(code, true, cancelling()), "stop");
+    CHECK_THROWS_WITH(copy_of(code, cancelling()), "stop");
+    for (const char* name : {"ovr", "ovo", "ordinal"})
+        CHECK_THROWS_WITH(create_encoder(name)->create_codebook({5, nullptr, {}, 0, cancelling()}),
+                          "stop");
+}
