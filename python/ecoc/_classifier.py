@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import dataclasses
 import sys
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from typing import Any
 
@@ -159,6 +159,16 @@ class ECOCClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
 
         If it fails or is interrupted, the previous model stays usable.
         """
+        return self._fit(X, y, sample_weight)
+
+    def _fit(
+        self,
+        X: Features,
+        y: ArrayLike,
+        sample_weight: ArrayLike | None = None,
+        names: Sequence[str] = (),
+    ) -> ECOCClassifier:
+        """`names` are for warnings, where `X` has none of its own."""
         with unchanged_on_failure(self):
             check_parameters(self)
             validate_data(self, X, y, skip_check_array=True)
@@ -168,7 +178,7 @@ class ECOCClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
             is_seeded = isinstance(self.random_state, int | np.integer)
             seed = previous.seed if previous and not is_seeded else draw_seed(self.random_state)
             machine = build_machine(self, rows, seed)
-            training = Training(rows, machine, self.estimator, self._feature_names)
+            training = Training(rows, machine, self.estimator, names or self._feature_names)
             training.train_columns(machine, previous.model if previous else None)
             fitted = training.decode(machine).tried_narrowed(rows.data, machine.n_threads)
             self._adopt(fitted, machine)

@@ -124,6 +124,8 @@ def _warn_of(unconverged: list[int], n_columns: int, learner: LearnerSpec) -> No
         learner.solver == "liblinear" or learner.liblinear_solver is not None
     ) and not learner.finish:
         limit, remedy = "LIBLINEAR's own limit", "use the joint solver"
+    elif learner.max_hinge_passes:
+        limit, remedy = 'the limit of solver="auto"', 'allow more iterations, or use solver="joint"'
     else:
         limit, remedy = f"{learner.max_iter} iterations", "allow more iterations"
     warn(

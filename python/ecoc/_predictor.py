@@ -13,7 +13,7 @@ import numpy as np
 from numpy.typing import DTypeLike, NDArray
 
 from ecoc import _core
-from ecoc._rows import Features, as_matrix, as_rows, is_frame, is_sparse, row_blocks
+from ecoc._rows import Features, as_matrix, as_rows, composed, is_frame, is_sparse, row_blocks
 from ecoc._threads import thread_count
 
 if TYPE_CHECKING:
@@ -135,7 +135,11 @@ class Predictor:
 
     def _check_names(self, columns: Any) -> None:
         for position, (given, expected) in enumerate(zip(columns, self._names, strict=False)):
-            if isinstance(given, str) and given != expected:
+            if (
+                isinstance(given, str)
+                and given != expected
+                and composed(given) != composed(expected)
+            ):
                 raise ValueError(
                     f"column {position} is {given!r}, but the model was trained with {expected!r} "
                     "there; select the columns as X[list(predictor.feature_names_in_)]"

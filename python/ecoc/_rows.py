@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import sys
+import unicodedata
 from collections.abc import Iterator
 from typing import Any, TypeAlias
 
@@ -24,6 +25,11 @@ def is_sparse(X: object) -> bool:
 
 def is_frame(X: object) -> bool:
     return hasattr(X, "columns") and hasattr(X, "to_numpy")
+
+
+def composed(text: str) -> str:
+    """One spelling for accents, which look the same as part of their letter or after it."""
+    return unicodedata.normalize("NFC", text)
 
 
 def is_readable_in_place(array: NDArray[Any]) -> bool:

@@ -163,8 +163,8 @@ def test_boxed_integer_labels_stay_integers(blobs, dtype):
         ({}, "loss_weighted", {"loss": "squared_hinge"}),
         ({"encoder": "ovr"}, "llb", {}),
         ({"estimator": LinearSVC()}, "hd", {"break_ties": True}),
-        ({"probability": True}, "probabilistic", {}),
-        ({"probability": True, "encoder": "ovr"}, "learned", {}),
+        ({"probability": True}, "loss_weighted", {"loss": "squared_hinge"}),
+        ({"probability": True, "encoder": "ovr"}, "llb", {}),
     ],
 )
 def test_the_auto_decoder_follows_its_rule(blobs, settings, name, options):
@@ -185,6 +185,25 @@ def test_the_auto_encoder_follows_its_rule(monkeypatch):
     assert chosen(5, 5, estimator=LinearSVC()) == ("ovo", 10)
     monkeypatch.setattr(_auto, "MOST_WEIGHTS", 150 * 70)
     assert chosen(150, 20) == ("similarity", 70)
+
+
+@pytest.mark.parametrize(
+    ("n_classes", "n_features", "class_rows", "length", "settings", "name"),
+    [
+        (20, 64, 5, 1, {}, "ovr"),
+        (19, 64, 5, 1, {}, "ovo"),
+        (20, 63, 5, 1, {}, "ovo"),
+        (20, 64, 129, 1, {}, "ovo"),
+        (20, 64, 5, 2, {}, "ovo"),
+        (20, 64, 5, 1, {"standardize": True}, "ovo"),
+    ],
+)
+def test_embeddings_get_one_vs_rest(n_classes, n_features, class_rows, length, settings, name):
+    y = np.arange(n_classes * class_rows) % n_classes
+    X = np.random.default_rng(0).normal(size=(len(y), n_features))
+    X *= length / np.linalg.norm(X, axis=1, keepdims=True)
+    for rows in (X, sp.csr_array(X)):
+        assert ECOCClassifier(**settings).fit(rows, y).encoder_.name == name
 
 
 @pytest.mark.parametrize(

@@ -7,6 +7,7 @@
 #include <cmath>
 #include <limits>
 
+#include "runtime/in_order.hpp"
 #include "runtime/weight_storage.hpp"
 
 namespace ecoc {
@@ -17,14 +18,12 @@ constexpr double real_headroom = 8, whole_headroom = 2;
 constexpr double largest_whole_reach = 1023;
 constexpr double largest_byte = 255;
 
-// Calls visit(first, end) on runs of inputs, in order, so that Ctrl-C is answered between them.
+// Calls visit(first, end) on runs of inputs.
 template <class Visit>
-void for_each_run(std::size_t n_inputs, Control control, const Visit& visit) {
+void for_each_run(std::size_t n_inputs, const Control& control, const Visit& visit) {
     constexpr std::size_t run = 64;  // a cache line of each output's int8 weights
-    control.n_threads = 1;
-    parallel_for((n_inputs + run - 1) / run, control, [&](std::size_t task, Worker&) {
-        visit(task * run, std::min((task + 1) * run, n_inputs));
-    });
+    in_order((n_inputs + run - 1) / run, control,
+             [&](std::size_t task) { visit(task * run, std::min((task + 1) * run, n_inputs)); });
 }
 
 std::vector<float> choose_offsets(const FeatureSummary& features) {

@@ -7,6 +7,7 @@
 #include <stdexcept>
 
 #include "ecoc/learners.hpp"
+#include "ecoc/model_file.hpp"
 #include "ecoc/predictor.hpp"
 
 namespace {
@@ -112,4 +113,61 @@ TEST_CASE("a feature space unfolds what it folded") {
             CHECK(again->coef[p] == doctest::Approx(weights.coef[p]));
         CHECK(again->intercept[1] == doctest::Approx(0));
     }
+}
+
+TEST_CASE("float32 and int8 keep the labels of a feature far from zero, and the model knows it") {
+    Points arcs(false);
+    for (std::size_t at = 0; at < arcs.values.size(); at += 2) arcs.values[at] += 1.7e9;
+    const LinearMulticlassMachine machine({"ovo", "hd"}, joint_learner(Loss::squared_hinge),
+                                          standardizing());
+    const Model trained = machine.train(arcs.data());
+    for (const Precision precision : {Precision::float32, Precision::int8}) {
+        const std::string file = serialize(compile(trained, precision));
+        const Model model = deserialize(file.data(), file.size());
+        CHECK(Predictor(model).predict(arcs.rows()) == arcs.classes);
+        CHECK(model.narrowing.fine_features == std::vector<std::uint32_t>{0});
+        CHECK(model.narrowing.int8.n_rows == 90);
+        CHECK(model.narrowing.int8.n_changed + model.narrowing.float32.n_changed == 0);
+    }
+}
+
+TEST_CASE("features that never occur are left out on request") {
+    const std::vector<double> values(4, 2.0);
+    const std::vector<std::int32_t> starts{0, 1, 2, 3, 4}, features{3, 70, 9000, 99'999},
+        classes{0, 1, 2, 1};
+    const Rows rows = Rows::csr(values.data(), starts.data(), features.data(), 4, 100'000);
+    MachineSettings settings;
+    for (const bool drop : {false, true}) {
+        settings.features.drop_unused = drop;
+        const Model model =
+            LinearMulticlassMachine({"ovr", "llb"}, joint_learner(Loss::squared_hinge), settings)
+                .train({rows, classes, 3});
+        CHECK(model.weights.n_inputs == (drop ? 4 : 100'000));
+        CHECK(Predictor(model).predict(rows) == classes);
+    }
+}
+
+TEST_CASE("learners that give all their margins at once calibrate as the machine's own do") {
+    const Points rings(true);
+    const TrainingSet data = rings.data();
+    DecodingSettings decoding;
+    decoding.probability = true;
+    const LinearMulticlassMachine machine({"ovo", "probabilistic"}, joint_learner(Loss::logistic));
+    const Model trained = machine.train(data);
+    const LinearMulticlassMachine plain({"ovo", "hd"}, joint_learner(Loss::logistic));
+    std::size_t n_folds = 0;
+    EvidenceSource at_once(
+        data, 3, [&](const Control&) { return Predictor(trained).outputs(rings.rows()); },
+        [&](const auto& train, const auto& test, const Control&) {
+            ++n_folds;
+            return Predictor(plain.train(data.subset(train))).outputs(data.subset(test).features());
+        });
+    EvidenceSource own = machine.training_evidence(trained, data);
+    for (const char* name : {"accuracy_weighted", "probabilistic", "learned"}) {
+        const Model theirs = with_decoder(trained, *create_decoder(name), decoding, &at_once);
+        const Model ours = with_decoder(trained, *create_decoder(name), decoding, &own);
+        CHECK(serialize(theirs) == serialize(ours));
+        CHECK(!ours.curve.knots.empty());
+    }
+    CHECK(n_folds == 5);
 }

@@ -55,6 +55,7 @@ def train(
     """
     import numpy as np
 
+    from ecoc._narrowing import narrowed
     from ecoc.cli._labels import stored_labels
     from ecoc.cli._training_data import TrainingData
 
@@ -69,9 +70,9 @@ def train(
         cost_matrix=data.cost_matrix(costs) if costs else None,
         verbose=shows_progress(),
         **data.parameters(learner),
-    ).fit(data.X, data.y)
+    )._fit(data.X, data.y, names=data.schema.feature_names)
     labels = np.array(stored_labels(data.schema.classes))
-    model = classifier.to_predictor(dtype)._model.with_names(labels, data.schema.feature_names)
+    model = narrowed(classifier._fitted.model.with_names(labels, data.schema.feature_names), dtype)
     predictor = ecoc.Predictor(model.with_notes(dict(data.schema.notes)), learner["n_jobs"])
     accuracy = np.mean(predictor.predict_indices(data.X) == data.y)
     with ending_cleanly():  # a signal waits for the core, which finishes or removes its file

@@ -132,6 +132,9 @@ class KernelMulticlassMachine(MulticlassMachine):
 
         gamma = 1 / self._needed("kernel")._width_for(features)
         X, classes = from_core(data.copy_features()), data.classes
+        # LIBSVM finds distances from squared norms, which lose the digits of a far feature.
+        origin = 0.0 if is_sparse(X) else X[0].astype(np.float64)
+        X = X if is_sparse(X) else X - origin
         codebook = machine.create_codebook(data)
         svc = self._needed("machine")._estimator(gamma)
         fitted = BinaryEstimators.fit(svc, codebook, X, classes, n_jobs=machine.n_jobs)
@@ -150,7 +153,7 @@ class KernelMulticlassMachine(MulticlassMachine):
         vectors = _dense(X[shared])
         centre, scale = vectors.mean(axis=0), np.full(data.n_features, np.sqrt(gamma))
         model = _core.Model.linear(coef, [svm.intercept_[0] for svm in fitted.estimators], plan)
-        return model.with_kernel(centre, scale, (vectors - centre) * scale)
+        return model.with_kernel(origin + centre, scale, (vectors - centre) * scale)
 
     def _side(self, name: str) -> Features:
         features: Features | None = self._needed("kernel").get(name)

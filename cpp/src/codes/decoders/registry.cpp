@@ -67,27 +67,28 @@ MarginLoss read_loss(OptionReader& options) {
                                       "logit", "binodeviance", "quadratic"}));
 }
 
-template <Plan (*make)(const Codebook&), bool follows_margins>
-Recipe without_options(OptionReader&) {
-    Recipe recipe{
-        [](const Codebook& codebook, const Evidence&, const Control&) { return make(codebook); }};
-    recipe.follows_margins = follows_margins;
-    return recipe;
-}
+using PlanOfCode = Plan (*)(const Codebook&, const Control&);
 
-template <Plan (*make)(const Codebook&, const Control&), void (*check)(const Codebook&)>
-Recipe limited(OptionReader&) {
+template <PlanOfCode make, void (*check)(const Codebook&) = nullptr>
+Recipe without_options(OptionReader&) {
     const auto planner = [](const Codebook& codebook, const Evidence&, const Control& control) {
         return make(codebook, control);
     };
     return {planner, EvidenceKind::none, check};
 }
 
-template <Plan (*make)(const Codebook&, MarginLoss)>
+template <PlanOfCode make>
+Recipe following_margins(OptionReader& options) {
+    Recipe recipe = without_options<make>(options);
+    recipe.follows_margins = true;
+    return recipe;
+}
+
+template <Plan (*make)(const Codebook&, MarginLoss, const Control&)>
 Recipe with_loss(OptionReader& options) {
     const MarginLoss loss = read_loss(options);
-    Recipe recipe{[=](const Codebook& codebook, const Evidence&, const Control&) {
-        return make(codebook, loss);
+    Recipe recipe{[=](const Codebook& codebook, const Evidence&, const Control& control) {
+        return make(codebook, loss, control);
     }};
     recipe.follows_margins = loss == MarginLoss::linear || loss == MarginLoss::quadratic;
     return recipe;
@@ -95,8 +96,8 @@ Recipe with_loss(OptionReader& options) {
 
 Recipe hamming(OptionReader& options) {
     const bool break_ties = options.flag("break_ties", false);
-    return {[=](const Codebook& codebook, const Evidence&, const Control&) {
-        return hamming_plan(codebook, break_ties);
+    return {[=](const Codebook& codebook, const Evidence&, const Control& control) {
+        return hamming_plan(codebook, break_ties, control);
     }};
 }
 
@@ -133,20 +134,21 @@ Recipe learned(OptionReader& options) {
 
 Registry<Decoder>& registry() {
     static Registry<Decoder> instance(
-        "decoder", {
-                       entry("hd", hamming),
-                       entry("ihd", limited<inverse_hamming_plan, check_inverse_hamming>),
-                       entry("ed", without_options<euclidean_plan, true>),
-                       entry("aed", without_options<attenuated_euclidean_plan, true>),
-                       entry("llb", without_options<linear_loss_plan, true>),
-                       entry("loss_based", with_loss<loss_based_plan>),
-                       entry("loss_weighted", with_loss<loss_weighted_plan>),
-                       entry("accuracy_weighted", accuracy_weighted),
-                       entry("laplacian", without_options<laplacian_plan, false>),
-                       entry("beta_density", limited<beta_density_plan, check_beta_density>),
-                       entry("probabilistic", probabilistic),
-                       entry("learned", learned),
-                   });
+        "decoder",
+        {
+            entry("hd", hamming),
+            entry("ihd", without_options<inverse_hamming_plan, check_inverse_hamming>),
+            entry("ed", following_margins<euclidean_plan>),
+            entry("aed", following_margins<attenuated_euclidean_plan>),
+            entry("llb", following_margins<linear_loss_plan>),
+            entry("loss_based", with_loss<loss_based_plan>),
+            entry("loss_weighted", with_loss<loss_weighted_plan>),
+            entry("accuracy_weighted", accuracy_weighted),
+            entry("laplacian", without_options<laplacian_plan>),
+            entry("beta_density", without_options<beta_density_plan, check_beta_density>),
+            entry("probabilistic", probabilistic),
+            entry("learned", learned),
+        });
     return instance;
 }
 

@@ -1,6 +1,6 @@
 #include "runtime/engine/input_stage.hpp"
 
-#include <cmath>
+#include "runtime/require.hpp"
 
 namespace ecoc::detail {
 namespace {
@@ -86,7 +86,7 @@ private:
     // A value that isn't finite goes to the first input, so that its row is still refused.
     std::size_t input_of(std::size_t feature, double value) const {
         if (features_.empty()) return feature;
-        if (!std::isfinite(value)) return 0;
+        if (!is_finite(value)) return 0;
         const std::size_t bucket = feature >> bucket_bits_;
         if (value == 0 || bucket + 1 >= bucket_starts_.size()) return unread;
         const std::uint32_t *all = features_.data(), *end = all + bucket_starts_[bucket + 1];

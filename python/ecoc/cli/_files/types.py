@@ -11,7 +11,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from ecoc._rows import Features
+from ecoc._rows import Features, composed
 from ecoc.cli._labels import NUMBER
 from ecoc.cli._options import ReadOptions
 
@@ -85,11 +85,6 @@ class Block:
     label_source: str = ""  # for people, such as "column 17"
     feature_columns: Sequence[int] = ()  # in a table, from 0
     notes: Mapping[str, str] = field(default_factory=dict)
-
-
-def composed(text: str) -> str:
-    """One spelling for accents, which look the same as part of their letter or after it."""
-    return unicodedata.normalize("NFC", text)
 
 
 def describe_column(column: int, name: str) -> str:
