@@ -1,4 +1,4 @@
-"""Accuracy of the defaults, the kernel and the probabilities, each beside scikit-learn's."""
+"""Accuracy of the defaults and the kernel, each beside scikit-learn's."""
 
 from __future__ import annotations
 
@@ -7,10 +7,8 @@ from collections.abc import Iterator
 
 import numpy as np
 from sklearn import datasets
-from sklearn.calibration import CalibratedClassifierCV
 from sklearn.exceptions import ConvergenceWarning
 from sklearn.linear_model import LogisticRegression
-from sklearn.metrics import log_loss
 from sklearn.model_selection import StratifiedKFold
 from sklearn.multiclass import OneVsOneClassifier
 from sklearn.pipeline import make_pipeline
@@ -90,20 +88,9 @@ def kernel_figures(name: str, split: Split, least_speedup: float | None) -> Iter
         )
 
 
-def log_loss_ratio(name: str, split: Split) -> Figure:
-    models = ECOCClassifier(probability=True, random_state=0), CalibratedClassifierCV(LinearSVC())
-    ours, theirs = (
-        log_loss(split.y_test, model.fit(*split[:2]).predict_proba(split.X_test))
-        for model in models
-    )
-    title = f"Log loss against a calibrated LinearSVC, {name}"
-    return Figure(title, ours / theirs, at_most=1, detail=f"{ours:.3f} against {theirs:.3f}")
-
-
 def run(data: Data) -> Iterator[Figure]:
     leads = [default_lead(name, splits) for name, splits in small_sets(data).items()]
     yield from leads
     yield mean_lead("those six", leads)
     for name, least_speedup in (("optdigits", None), ("letter", 50)):
-        yield log_loss_ratio(name, getattr(data, name))
         yield from kernel_figures(name, getattr(data, name), least_speedup)

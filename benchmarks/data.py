@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import gzip
+import sys
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
@@ -11,7 +12,11 @@ import numpy as np
 
 from ecoc.datasets import Split, load_letter, load_optdigits
 
+sys.path.append(str(Path(__file__).parents[1] / "tests"))
+import real_data
+
 LEAST_CLASS_SIZE = 40
+EMBEDDING_MODEL = "sentence-transformers/all-MiniLM-L6-v2"
 ROOT_SYNSET = "00001740"
 
 
@@ -19,6 +24,22 @@ def _existing(path: Path, package: str) -> Path:
     if not path.exists():
         raise SystemExit(f"{path} is missing: apt-get install {package}, or pass its folder")
     return path
+
+
+def sentence_embeddings(texts: list[str]) -> np.ndarray:
+    """all-MiniLM-L6-v2's: the mean over tokens, at unit length. The model is downloaded once."""
+    from huggingface_hub import hf_hub_download
+    from onnxruntime import InferenceSession
+    from tokenizers import Tokenizer
+
+    tokenizer = Tokenizer.from_file(hf_hub_download(EMBEDDING_MODEL, "tokenizer.json"))
+    session = InferenceSession(hf_hub_download(EMBEDDING_MODEL, "onnx/model.onnx"))
+    rows = []
+    for tokens in map(tokenizer.encode, texts):
+        ids = np.array([tokens.ids[: sum(tokens.attention_mask)]])
+        inputs = {"input_ids": ids, "attention_mask": np.ones_like(ids), "token_type_ids": 0 * ids}
+        rows.append(session.run(None, inputs)[0][0].mean(axis=0))
+    return np.array(rows) / np.linalg.norm(rows, axis=1, keepdims=True)
 
 
 def _gloss_classes(noun_file: Path) -> list[list[str]]:
@@ -63,6 +84,15 @@ class Data:
     @cached_property
     def letter(self) -> Split:
         return load_letter()
+
+    @property
+    def banking77(self) -> Split:
+        return real_data.banking77()
+
+    @cached_property
+    def banking77_embeddings(self) -> Split:
+        (train, y), (test, y_test) = map(real_data.banking77_texts, ("train", "test"))
+        return Split(sentence_embeddings(train), y, sentence_embeddings(test), y_test)
 
     @cached_property
     def fashion_bytes(self) -> Split:

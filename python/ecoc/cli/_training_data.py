@@ -9,9 +9,9 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from ecoc._rows import Features, is_sparse
+from ecoc._rows import Features, composed, is_sparse
 from ecoc.cli._files import Schema, display_name, read_labelled
-from ecoc.cli._files.types import composed, listed
+from ecoc.cli._files.types import listed
 from ecoc.cli._identifiers import warn_of_identifiers
 from ecoc.cli._labels import NUMBER, ordered_classes, warn_of_slips
 from ecoc.cli._options import ReadOptions
