@@ -37,7 +37,8 @@ def ranking_figures(name: str, split: Split) -> Iterator[Figure]:
             auc,
             "",
             at_least=round(peer_auc - 0.01, 4),
-            detail=f"LinearSVC {peer_auc:.4f}; average precision {precision:.3f} against {peer_precision:.3f}",
+            detail=f"LinearSVC {peer_auc:.4f}; "
+            f"average precision {precision:.3f} against {peer_precision:.3f}",
         )
         yield Figure(
             f"{name}, {encoder}: accuracy inside `CalibratedClassifierCV`",
@@ -60,7 +61,8 @@ def probability_figure(name: str, splits: list[Split]) -> Figure:
         ours, theirs = (log_loss(y_test, model.predict_proba(X_test)) for model in (clf, peer))
         results.append((ours / theirs, ours, theirs, 100 * clf.score(X_test, y_test)))
     ratio, ours, theirs, accuracy = max(results)
-    detail = f"{ours:.3f} against {theirs:.3f}; accuracy {accuracy:.1f}%; {n_changed} labels differ from the plain model's"
+    detail = f"{ours:.3f} against {theirs:.3f}; accuracy {accuracy:.1f}%; "
+    detail += f"{n_changed} labels differ from the plain model's"
     return Figure(
         f"{name}: log loss against `LogisticRegression`", ratio, at_most=1.1, detail=detail
     )
@@ -81,7 +83,8 @@ def cost_of_probabilities() -> Figure:
 def embedding_figure(split: Split) -> Figure:
     default, paired = (ECOCClassifier(encoder).fit(*split[:2]) for encoder in ("auto", "ovo"))
     ours, theirs = (100 * clf.score(*split[2:]) for clf in (default, paired))
-    detail = f"{default.encoder_.name}; ovo scores {theirs:.2f}% with {paired.coef_.size // default.coef_.size} times the weights"
+    detail = f"{default.encoder_.name}; ovo scores {theirs:.2f}% with "
+    detail += f"{paired.coef_.size // default.coef_.size} times the weights"
     return Figure(
         "Banking77 as sentence embeddings: the default's accuracy", ours, "%", detail=detail
     )

@@ -8,11 +8,10 @@ ecoc_add_sources(ecoc_runtime_static ${sources})
 if(NOT MSVC)
   # The library is meant for devices, and only the kernels gain from -O3.
   set_source_files_properties(file/deserialize.cpp file/serialize.cpp file/system_file.cpp
-    file/model_file.cpp
+    file/model_file.cpp engine/input_stage.cpp engine/plan_shapes.cpp
     PROPERTIES COMPILE_OPTIONS $<$<CONFIG:Release>:-Os>)
   set_source_files_properties(c_api.cpp engine/engine.cpp engine/int8_stage.cpp
-    engine/input_stage.cpp
-    model.cpp predictor.cpp
+    model.cpp parallel.cpp plan.cpp predictor.cpp
     PROPERTIES COMPILE_OPTIONS "$<$<CONFIG:Release>:-O2;-ftree-vectorize>")
 endif()
 # A C program's linker doesn't bring the C++ library by itself.

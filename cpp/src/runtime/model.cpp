@@ -8,7 +8,8 @@ namespace ecoc {
 namespace {
 
 template <class T>
-void require_values(const std::vector<T>& values, std::uint64_t count, const char* what) {
+ECOC_SETUP void require_values(const std::vector<T>& values, std::uint64_t count,
+                               const char* what) {
     if (values.size() != count) refuse(std::string("the model has the wrong number of ") + what);
     if (!all_finite(values)) refuse(std::string("the model's ") + what + " hold NaN or infinity");
 }
@@ -51,7 +52,7 @@ bool rises(const std::vector<T>& values) {
            values.end();
 }
 
-void validate_input(const Model& model) {
+ECOC_SETUP void validate_input(const Model& model) {
     const auto& features = model.input.features;
     require(model.n_features <= limits::max_features && rises(features) &&
                 (features.empty() || features.back() < model.n_features),
@@ -60,7 +61,7 @@ void validate_input(const Model& model) {
         require_values(model.input.offsets, model.n_kept_features(), "feature offsets");
 }
 
-void validate_curve(const ScoreCurve& curve) {
+ECOC_SETUP void validate_curve(const ScoreCurve& curve) {
     constexpr std::size_t max_knots = 64;
     if (curve.knots.empty() && curve.slopes.empty()) return;
     bool sound = !curve.knots.empty() && curve.knots.size() <= max_knots && rises(curve.knots) &&

@@ -12,6 +12,13 @@
 #error "fast math removes ecoc's checks for NaN: add -fno-fast-math (or /fp:precise) for its files"
 #endif
 
+// Marks code that runs once for a model. Compiling it for size keeps the library small.
+#ifdef __GNUC__
+#define ECOC_SETUP __attribute__((cold))
+#else
+#define ECOC_SETUP
+#endif
+
 namespace ecoc {
 
 [[noreturn]] void refuse(const std::string& reason);

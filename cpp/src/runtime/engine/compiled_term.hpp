@@ -12,7 +12,7 @@ enum class Layout { row, tile };
 template <class T>
 class CompiledTerm {
 public:
-    CompiledTerm(const Term& term, std::size_t n_classes, std::size_t n_columns)
+    ECOC_SETUP CompiledTerm(const Term& term, std::size_t n_classes, std::size_t n_columns)
         : map_(term.map), n_classes_(n_classes), n_columns_(n_columns) {
         if (!term.scale.empty() || !term.shift.empty()) {
             scale_ =
@@ -101,7 +101,7 @@ private:
         });
     }
 
-    void store_sparse(const Term& term, const std::vector<double>& shared) {
+    ECOC_SETUP void store_sparse(const Term& term, const std::vector<double>& shared) {
         starts_ = term.class_starts;
         columns_ = term.columns;
         for (const double value : term.coefficients) coefficients_.push_back(T(value));
@@ -114,7 +114,7 @@ private:
         store_groups();
     }
 
-    void store_groups() {
+    ECOC_SETUP void store_groups() {
         const std::size_t lanes = kernels_->tile_rows / 2;
         group_starts_ = {0};
         for (std::size_t first = 0; first < n_classes_; first += lanes) {

@@ -13,7 +13,7 @@ namespace ecoc::detail {
 template <class T>
 class DecodeStage {
 public:
-    DecodeStage(const Plan& plan, ScratchLayout& layout)
+    ECOC_SETUP DecodeStage(const Plan& plan, ScratchLayout& layout)
         : plan_(plan),
           is_identity_(is_identity(plan)),
           decisive_lead_(T(decisive_lead(plan))),
@@ -21,8 +21,8 @@ public:
         if (is_identity_) return;
         const std::size_t K = plan.n_classes(), L = plan.n_columns, width = kernels_.tile_rows;
         for (const Term& term : plan.terms) terms_.emplace_back(term, K, L);
-        for (const double value : plan.constant)
-            constant_tile_.insert(constant_tile_.end(), width, T(value));
+        constant_tile_.resize(K * width);
+        for (std::size_t at = 0; at < K * width; ++at) constant_tile_[at] = constant_[at / width];
         mapped_ = layout.reserve<T>(padded(L) * width);
         sums_ = layout.reserve<T>(padded(K) * width);
         scores_ = layout.reserve<T>(padded(K) * width);

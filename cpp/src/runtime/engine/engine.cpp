@@ -13,7 +13,7 @@ namespace {
 template <class T>
 class TypedEngine final : public Engine {
 public:
-    explicit TypedEngine(Model model)
+    ECOC_SETUP explicit TypedEngine(Model&& model)
         : Engine(std::move(model)),
           n_classes_(model_.n_classes()),
           output_(model_, layout_),
@@ -113,7 +113,7 @@ private:
 
 }  // namespace
 
-std::shared_ptr<const Engine> Engine::create(Model model) {
+ECOC_SETUP std::shared_ptr<const Engine> Engine::create(Model&& model) {
     if (!model.input.is_identity()) return with_input_stage(std::move(model));
     if (model.weights.precision == Precision::float64)
         return std::make_shared<TypedEngine<double>>(std::move(model));

@@ -14,7 +14,7 @@ inline std::atomic<std::size_t> n_tournament_rows{0};
 /// A model, prepared for this processor. Its stages point into it, so it never moves.
 class Engine {
 public:
-    static std::shared_ptr<const Engine> create(Model model);
+    static std::shared_ptr<const Engine> create(Model&& model);
 
     Engine(const Engine&) = delete;
     Engine& operator=(const Engine&) = delete;
@@ -31,7 +31,7 @@ public:
     virtual std::int32_t predict_one(const double* row, Scratch scratch) const = 0;
 
 protected:
-    explicit Engine(Model model) : model_(std::move(model)) {}
+    explicit Engine(Model&& model) : model_(std::move(model)) {}
 
     const Model model_;
     ScratchLayout layout_;

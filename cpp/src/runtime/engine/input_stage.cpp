@@ -23,7 +23,7 @@ Model after_input_stage(const Model& model) {
 
 class StagedEngine final : public Engine {
 public:
-    explicit StagedEngine(Model model)
+    explicit StagedEngine(Model&& model)
         : Engine(std::move(model)),
           rest_(Engine::create(after_input_stage(model_))),
           n_inputs_(model_.n_kept_features()),
@@ -157,7 +157,7 @@ private:
 
 }  // namespace
 
-std::shared_ptr<const Engine> with_input_stage(Model model) {
+std::shared_ptr<const Engine> with_input_stage(Model&& model) {
     return std::make_shared<StagedEngine>(std::move(model));
 }
 

@@ -16,7 +16,7 @@ namespace ecoc::detail {
 template <class T>
 class OutputStage {
 public:
-    OutputStage(const Model& model, ScratchLayout& layout)
+    ECOC_SETUP OutputStage(const Model& model, ScratchLayout& layout)
         : n_features_(model.n_features),
           n_outputs_(model.weights.n_outputs),
           bias_(padded_copy<T>(model.weights.bias)),
@@ -134,7 +134,7 @@ private:
     }
 
     // A single row waits twice as long for a vector of weights that straddles two cache lines.
-    void align_small_weights() {
+    ECOC_SETUP void align_small_weights() {
         const std::size_t stride = round_up(n_outputs_, simd::max_lanes),
                           n = affine_.n_inputs * stride;
         if (n > most_copied_weights) return;
@@ -165,7 +165,7 @@ private:
     }
 
     // -|u - l|^2 = 2 l . u - |u|^2 - |l|^2 is an affine function of u with |u|^2 appended.
-    void prepare_rbf(const RbfMap& rbf, ScratchLayout& layout) {
+    ECOC_SETUP void prepare_rbf(const RbfMap& rbf, ScratchLayout& layout) {
         const std::size_t d = n_features_, m = affine_.n_inputs;
         rbf_offset_ = padded_copy<T>(rbf.offset);
         rbf_scale_ = padded_copy<T>(rbf.scale);

@@ -22,7 +22,7 @@ void write_row(const RealArray& result, std::size_t row, const T* values, std::s
 template <class T>
 class ReportStage {
 public:
-    ReportStage(const Model& model, ScratchLayout& layout)
+    ECOC_SETUP ReportStage(const Model& model, ScratchLayout& layout)
         : n_classes_(model.n_classes()),
           inverse_temperature_(T(model.inverse_temperature)),
           knots_(model.curve.knots.begin(), model.curve.knots.end()),

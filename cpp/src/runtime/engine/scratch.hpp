@@ -5,6 +5,7 @@
 #include <cstddef>
 #include <vector>
 
+#include "runtime/require.hpp"
 #include "runtime/simd/kernels.hpp"
 
 namespace ecoc::detail {

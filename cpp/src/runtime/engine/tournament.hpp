@@ -20,8 +20,9 @@ public:
     static constexpr std::int32_t undecided = -1;
 
     /// Null unless the plan is a one-vs-one vote, and large enough for skipping to pay.
-    static std::unique_ptr<Tournament> create(const Plan& plan, const simd::Affine<T>& affine,
-                                              ScratchLayout& layout) {
+    ECOC_SETUP static std::unique_ptr<Tournament> create(const Plan& plan,
+                                                         const simd::Affine<T>& affine,
+                                                         ScratchLayout& layout) {
         const std::uint64_t K = plan.n_classes(), L = plan.n_columns, d = affine.n_inputs;
         // In cycles: about four games a class, against all the learners at full vector speed.
         const bool pays = 4 * K * (d / 4 + 60) < L * (d / 16 + 1);
@@ -94,7 +95,7 @@ private:
     Tournament(const Plan& plan, const simd::Affine<T>& affine)
         : affine_(affine), n_classes_(plan.n_classes()), breaks_ties_(plan.terms.size() > 1) {}
 
-    bool find_games(const Term& votes) {
+    ECOC_SETUP bool find_games(const Term& votes) {
         const std::size_t K = n_classes_, L = affine_.n_outputs;
         if (votes.columns.size() != 2 * L) return false;
         std::vector<std::size_t> positive(L, K), negative(L, K);
@@ -102,7 +103,7 @@ private:
             for (std::size_t p = votes.class_starts[k]; p < votes.class_starts[k + 1]; ++p)
                 if (votes.coefficients[p] != 0)
                     (votes.coefficients[p] > 0 ? positive : negative)[votes.columns[p]] = k;
-        games_.resize(K * K);
+        games_ = std::vector<Game>(K * K);
         for (std::size_t j = 0; j < L; ++j) {
             const std::size_t a = positive[j], b = negative[j];
             if (a == K || b == K || games_[a * K + b].exists) return false;
