@@ -51,15 +51,18 @@ TrainingSet make_training_set(const HeldRows& features, const InputArray<std::in
     return {features.rows, std::move(class_indices), n_classes, std::move(row_weights)};
 }
 
+void check_signals() {
+    if (!PyGILState_GetThisThreadState()) return;  // one of the core's own threads
+    const py::gil_scoped_acquire gil;
+    if (PyErr_CheckSignals() != 0) throw py::error_already_set();
+}
+
 }  // namespace
 
 Control make_control(std::size_t n_threads, const py::object& progress) {
     Control control;
     control.n_threads = n_threads;
-    control.poll = [] {
-        const py::gil_scoped_acquire gil;
-        if (PyErr_CheckSignals() != 0) throw py::error_already_set();
-    };
+    control.poll = check_signals;
     // A handle, since the core copies a Control without the GIL; the caller's argument keeps it.
     if (!progress.is_none())
         control.progress = [report = py::handle(progress).ptr()](std::size_t done,
@@ -98,10 +101,11 @@ CodeMatrix to_code_matrix(const InputArray<std::int8_t>& matrix) {
 }
 
 py::array_t<std::int8_t> to_array(const CodeMatrix& matrix) {
-    return to_array(matrix.entries, {matrix.n_classes, matrix.n_columns});
+    return to_array(CodeMatrix(matrix).entries, {matrix.n_classes, matrix.n_columns});
 }
 
 void register_data(py::module_& module) {
+    set_host_poll(check_signals);
     py::class_<HeldRows>(module, "Rows")
         .def_static("dense", &dense_rows)
         .def_static("csr", &csr_rows)

@@ -5,6 +5,7 @@
 
 #include "ecoc/distinct_columns.hpp"
 #include "output_predictor.hpp"
+#include "runtime/in_order.hpp"
 #include "runtime/require.hpp"
 
 namespace ecoc {
@@ -67,9 +68,10 @@ ColumnWeights matching_weights(const CodeMatrix& code, const CodeMatrix& known_c
                                const ColumnWeights& known) {
     const std::size_t n_known = known_code.n_columns;
     CodeMatrix both(code.n_classes, n_known + code.n_columns);
-    for (std::size_t k = 0; k < both.n_classes; ++k)
+    in_order(both.n_classes, host_control(), [&](std::size_t k) {
         for (std::size_t j = 0; j < both.n_columns; ++j)
             both(k, j) = j < n_known ? known_code(k, j) : code(k, j - n_known);
+    });
 
     const DistinctColumns distinct(both, true);
     std::vector<std::size_t> sources;

@@ -7,7 +7,6 @@
 #include "distinct_rows.hpp"
 #include "ecoc/predictor.hpp"
 #include "memory.hpp"
-#include "runtime/in_order.hpp"
 #include "runtime/require.hpp"
 
 namespace ecoc {
@@ -157,7 +156,7 @@ Model with_decoder(Model model, const Decoder& decoder, const DecodingSettings& 
                    EvidenceSource* evidence, const Control& control) {
     require(model.codebook.n_columns == model.weights.n_outputs,
             "the decoder can only be changed while the model's outputs are its codebook's margins");
-    const Codebook codebook(copy_of(model.codebook, control), control);
+    const Codebook codebook(model.codebook, control);
     settings.validate(codebook.n_classes());
     const EvidenceKind kind = decoder.evidence_kind();
     if (!evidence && kind != EvidenceKind::none)

@@ -65,7 +65,7 @@ private:
 }  // namespace
 
 DistinctColumns::DistinctColumns(const CodeMatrix& code, bool merge_negated)
-    : DistinctColumns(code, merge_negated, {}) {}
+    : DistinctColumns(code, merge_negated, host_control()) {}
 
 DistinctColumns::DistinctColumns(const CodeMatrix& code, bool merge_negated,
                                  const Control& control) {

@@ -9,7 +9,6 @@
 #include "learners/trial_training.hpp"
 #include "memory.hpp"
 #include "output_predictor.hpp"
-#include "runtime/in_order.hpp"
 #include "runtime/require.hpp"
 
 namespace ecoc {
@@ -150,7 +149,7 @@ TrainedColumns LinearMulticlassMachine::train_columns(const FeatureSpace& space,
     std::vector<std::uint32_t> iterations = weights.iterations;
 
     Model model = space.fold(std::move(weights));
-    model.codebook = copy_of(codebook.matrix(), control);
+    model.codebook = codebook.matrix();
     model.encoder = strategy_.encoder().name();
     const auto same_space = [space](const Control&) -> const FeatureSpace& { return space; };
     EvidenceSource evidence(space.raw(), codebook.n_columns(), margins_of(model, space.raw()),

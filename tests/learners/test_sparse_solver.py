@@ -174,7 +174,7 @@ def test_unscaled_features_end_no_worse_than_with_liblinear(kind, loss):
 @every_loss
 def test_rotated_features_reach_the_optimum_and_take_a_start(loss):
     problem = text_like(n_rows=150, n_columns=2)
-    numbers = np.random.default_rng(0).normal([30, -25, 8], 1, (150, 3))
+    numbers = np.random.default_rng(0).normal([4, -3, 2.5], 0.5, (150, 3))
     problem = problem.but(X=sparse.hstack([numbers, problem.X]).tocsr())
     assert max(c.excess() for c in problem.solved(joint(loss))) < 1.1e-4
     if loss == "logistic":

@@ -15,6 +15,11 @@ struct CodeMatrix {
     CodeMatrix() = default;
     /// All zeros. Throws std::invalid_argument past the limits, before allocating.
     CodeMatrix(std::size_t classes, std::size_t columns);
+    /// A code can take a gigabyte, so copying calls the host's poll (parallel.hpp).
+    CodeMatrix(const CodeMatrix& other);
+    CodeMatrix(CodeMatrix&&) = default;
+    CodeMatrix& operator=(const CodeMatrix& other) { return *this = CodeMatrix(other); }
+    CodeMatrix& operator=(CodeMatrix&&) = default;
 
     std::int8_t operator()(std::size_t k, std::size_t j) const {
         return entries[k * n_columns + j];

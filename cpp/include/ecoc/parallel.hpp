@@ -13,6 +13,12 @@ struct Control {
     std::function<void(std::size_t done, std::size_t total)> progress;
 };
 
+/// Constructors and copies of large codes and training sets take no Control. They call this poll,
+/// on whichever thread runs them. There is none at first.
+void set_host_poll(void (*poll)());
+/// One thread, and that poll.
+Control host_control();
+
 class Worker {
 public:
     /// Below Control::n_threads; for per-thread scratch space.

@@ -94,7 +94,7 @@ private:
 
 }  // namespace
 
-Codebook::Codebook(CodeMatrix matrix) : Codebook(std::move(matrix), {}) {}
+Codebook::Codebook(CodeMatrix matrix) : Codebook(std::move(matrix), host_control()) {}
 
 Codebook::Codebook(CodeMatrix matrix, const Control& control) {
     require(matrix.n_classes >= 2, "a codebook needs a row for each of at least 2 classes");
@@ -111,11 +111,12 @@ std::vector<std::uint32_t> Codebook::row_distances() const {
     if (std::uint64_t(n) * n > limits::max_codebook_entries)
         refuse("the row distances of " + std::to_string(n) + " classes exceed the limit of " +
                std::to_string(limits::max_codebook_entries) + " entries");
-    const PackedSigns signs(*matrix_, {});
+    const PackedSigns signs(*matrix_, host_control());
     std::vector<std::uint32_t> distances(n * n);
-    for (std::size_t a = 0; a < n; ++a)
+    in_order(n, host_control(), [&](std::size_t a) {
         for (std::size_t b = 0; b < a; ++b)
             distances[a * n + b] = distances[b * n + a] = std::uint32_t(signs.distance(a, b));
+    });
     return distances;
 }
 

@@ -7,6 +7,7 @@
 
 #include "codes/random.hpp"
 #include "ecoc/limits.hpp"
+#include "runtime/in_order.hpp"
 #include "runtime/require.hpp"
 
 namespace ecoc {
@@ -36,6 +37,16 @@ void read_nonzeros(const Rows& rows, std::size_t row, Entries& entries) {
     entries.resize(kept);
 }
 
+// Calls step(0) .. step(count - 1) for rows like those of `source`, and answers Ctrl-C.
+template <class Step>
+void for_each_row(const Rows& source, std::size_t count, Step step) {
+    const std::size_t row_size =
+        source.is_sparse() ? source.n_values / source.n_rows : source.n_features;
+    in_pieces(count, row_size, [&](std::size_t first, std::size_t last) {
+        for (std::size_t r = first; r < last; ++r) step(r);
+    });
+}
+
 struct Survey {
     std::size_t n_nonzeros = 0;
     double largest_magnitude = 0;
@@ -44,7 +55,7 @@ struct Survey {
 Survey survey(const Rows& rows) {
     Survey found;
     Entries entries;
-    for (std::size_t row = 0; row < rows.n_rows; ++row) {
+    for_each_row(rows, rows.n_rows, [&](std::size_t row) {
         bool finite = true;
         Survey so_far = found;
         const auto count = [&](std::size_t, double value) {
@@ -61,7 +72,7 @@ Survey survey(const Rows& rows) {
         }
         if (!finite) refuse("training row " + std::to_string(row) + " contains NaN or infinity");
         found = so_far;
-    }
+    });
     return found;
 }
 
@@ -73,8 +84,12 @@ struct Stored {
 template <class T>
 Stored store_dense(const Rows& source, const std::vector<std::size_t>& rows) {
     const std::size_t d = source.n_features;
-    auto values = std::make_shared<std::vector<T>>(rows.size() * d);
-    for (std::size_t r = 0; r < rows.size(); ++r) source.read_row(rows[r], values->data() + r * d);
+    auto values = std::make_shared<std::vector<T>>();
+    values->reserve(rows.size() * d);
+    for_each_row(source, rows.size(), [&](std::size_t r) {
+        values->resize((r + 1) * d);
+        source.read_row(rows[r], values->data() + r * d);
+    });
     return {Rows::dense(values->data(), rows.size(), d), values};
 }
 
@@ -90,14 +105,14 @@ Stored store_sparse(const Rows& source, const std::vector<std::size_t>& rows,
     csr->values.reserve(expected_values);
     csr->indices.reserve(expected_values);
     Entries entries;
-    for (const std::size_t row : rows) {
-        read_nonzeros(source, row, entries);
+    for_each_row(source, rows.size(), [&](std::size_t r) {
+        read_nonzeros(source, rows[r], entries);
         for (const auto& [i, value] : entries) {
             csr->indices.push_back(std::int32_t(i));
             csr->values.push_back(T(value));
         }
         csr->starts.push_back(std::int64_t(csr->values.size()));
-    }
+    });
     return {Rows::csr(csr->values.data(), csr->starts.data(), csr->indices.data(), rows.size(),
                       source.n_features),
             csr};

@@ -1,13 +1,13 @@
+// Plain loops that answer Ctrl-C.
 #pragma once
 
 #include <algorithm>
 
-#include "ecoc/code_matrix.hpp"
 #include "ecoc/parallel.hpp"
 
 namespace ecoc {
 
-/// A plain loop over step(0) .. step(count - 1) that answers Ctrl-C between steps.
+/// Calls step(0) .. step(count - 1).
 template <class Step>
 void in_order(std::size_t count, const Control& control, Step step) {
     parallel_for(1, control, [&](std::size_t, Worker& worker) {
@@ -18,19 +18,14 @@ void in_order(std::size_t count, const Control& control, Step step) {
     });
 }
 
-/// A code can take a gigabyte, which is too long to copy without answering Ctrl-C.
-inline CodeMatrix copy_of(const CodeMatrix& code, const Control& control) {
-    constexpr std::size_t piece = std::size_t{1} << 20;
-    const std::size_t size = code.entries.size();
-    CodeMatrix copy;
-    copy.n_classes = code.n_classes;
-    copy.n_columns = code.n_columns;
-    copy.entries.reserve(size);
-    in_order((size + piece - 1) / piece, control, [&](std::size_t i) {
-        const std::int8_t* first = code.entries.data() + i * piece;
-        copy.entries.insert(copy.entries.end(), first, first + std::min(piece, size - i * piece));
-    });
-    return copy;
+/// For work that has no Control. Calls step(first, last) over `count` items of `item_size` values,
+/// and polls the host if there are many.
+template <class Step>
+void in_pieces(std::size_t count, std::size_t item_size, Step step) {
+    const std::size_t piece = (std::size_t{1} << 20) / (item_size + 1) + 1;
+    if (count <= piece) return step(std::size_t{0}, count);
+    in_order((count + piece - 1) / piece, host_control(),
+             [&](std::size_t i) { step(i * piece, std::min(count, (i + 1) * piece)); });
 }
 
 }  // namespace ecoc

@@ -17,6 +17,8 @@ using Clock = std::chrono::steady_clock;
 using Task = std::function<void(std::size_t, Worker&)>;
 constexpr auto poll_interval = std::chrono::milliseconds(50);
 
+std::atomic<void (*)()> host_poll{nullptr};
+
 struct Cancelled {};
 
 struct Job {
@@ -84,6 +86,10 @@ private:
 };
 
 }  // namespace
+
+void set_host_poll(void (*poll)()) { host_poll = poll; }
+
+Control host_control() { return {1, host_poll.load(), {}}; }
 
 void parallel_for(std::size_t n_tasks, const Control& control, const Task& task) {
     Job job(n_tasks);

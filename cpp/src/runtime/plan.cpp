@@ -69,7 +69,7 @@ void validate_term(const Term& term, std::size_t n_classes, std::size_t n_column
 
 Term Term::from_coefficients(Map map, std::size_t n_classes, std::size_t n_columns,
                              const Coefficient& coefficient) {
-    return from_coefficients(map, n_classes, n_columns, coefficient, {});
+    return from_coefficients(map, n_classes, n_columns, coefficient, host_control());
 }
 
 Term Term::from_coefficients(Map map, std::size_t n_classes, std::size_t n_columns,

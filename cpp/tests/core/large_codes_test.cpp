@@ -10,7 +10,6 @@
 #include "ecoc/distinct_columns.hpp"
 #include "ecoc/encoder.hpp"
 #include "ecoc/plan.hpp"
-#include "runtime/in_order.hpp"
 
 namespace {
 
@@ -29,10 +28,15 @@ bool is_multiple(const CodeMatrix& code, std::size_t j, int sign, std::size_t ot
     return true;
 }
 
+void stop() { throw std::runtime_error("stop"); }
+
+// Polls are 50 ms apart.
+void await_poll() { std::this_thread::sleep_for(std::chrono::milliseconds(60)); }
+
 Control cancelling() {
-    std::this_thread::sleep_for(std::chrono::milliseconds(60));  // polls are 50 ms apart
+    await_poll();
     Control control;
-    control.poll = [] { throw std::runtime_error("stop"); };
+    control.poll = stop;
     return control;
 }
 
@@ -68,14 +72,27 @@ TEST_CASE("a value of three quarters of the classes is shared, wherever the othe
 
 TEST_CASE("a copy in pieces is whole") {
     const CodeMatrix code = random_code(5, 500'001);
-    CHECK((copy_of(code, {}).entries == code.entries));
+    CHECK((CodeMatrix(code).entries == code.entries));
+}
+
+TEST_CASE("the host can cancel the making and copying of large things") {
+    const CodeMatrix code = random_code(5, 500'001);
+    const std::vector<float> values(4'000'000, 1);
+    set_host_poll(stop);
+    await_poll();
+    CHECK_THROWS_WITH(CodeMatrix(5, 500'001), "stop");
+    await_poll();
+    CHECK_THROWS_WITH(CodeMatrix{code}, "stop");
+    await_poll();
+    CHECK_THROWS_WITH(TrainingSet(Rows::dense(values.data(), 4, 1'000'000), {0, 1, 0, 1}, 2),
+                      "stop");
+    set_host_poll(nullptr);
 }
 
 TEST_CASE("every walk over a code can be cancelled") {
     const CodeMatrix code = random_code(5, 20);
     CHECK_THROWS_WITH(Codebook(code, cancelling()), "stop");
     CHECK_THROWS_WITH(DistinctColumns(code, true, cancelling()), "stop");
-    CHECK_THROWS_WITH(copy_of(code, cancelling()), "stop");
     for (const char* name : {"ovr", "ovo", "ordinal"})
         CHECK_THROWS_WITH(create_encoder(name)->create_codebook({5, nullptr, {}, 0, cancelling()}),
                           "stop");

@@ -56,7 +56,7 @@ public:
     }
 
 private:
-    static constexpr double damping_per_load = 0.4;
+    static constexpr double damping_per_load = 0.3;
     static constexpr double least_damping = 0.25;    // less isn't worth a centre
     static constexpr double least_share_kept = 0.5;  // a sudden fall would release all the lag
 

@@ -10,7 +10,8 @@ namespace ecoc::sparse {
 namespace {
 
 constexpr double gap_fall_between_measurements = 1e-2;
-constexpr std::size_t most_passes_between_measurements = 8;
+constexpr std::size_t most_passes_between_measurements = 4;
+constexpr double reach_per_move = 3;  // the other rows move a margin too
 constexpr int polishing_sweeps = 3;
 
 struct Measurement {
@@ -26,6 +27,7 @@ public:
     DualDescent(const ColumnProblem& problem, Vector& duals)
         : problem_(problem),
           is_hinge_(problem.job.loss == Loss::hinge),
+          overshoot_(is_hinge_ ? problem.job.target_gap / 8 : 0),
           w_(problem.n_weights()),
           duals_(duals),
           slacks_(duals.size()),
@@ -70,7 +72,7 @@ public:
         adapt_damping();
         const std::size_t mean_row_length = problem_.n_entries() / duals_.size() + 1;
         std::size_t n_visits = 0;
-        double reach = HUGE_VAL;  // the most that a step moved its own margin in the last sweep
+        double reach = HUGE_VAL;  // how far a margin may yet move, to judge by the last sweep
         while (n_visits < most_visits && !working_.empty()) {
             if (n_visits > 0) damping_.recentre(w_);
             problem_.count_work(damping_.size());
@@ -92,7 +94,7 @@ public:
                 largest_move = std::max(largest_move, std::abs(change) * stiffness_[r]);
             }
             working_.resize(kept);
-            reach = largest_move;
+            reach = reach_per_move * largest_move;
             if (2 * gap <= target * dual_sum_) break;
         }
         return n_visits;
@@ -142,7 +144,7 @@ private:
 
     // Whether the dual is at a bound, and stays there unless the margin moves by `reach`.
     bool is_held(std::size_t r, double slack, double reach) const {
-        return (duals_[r] == 0 && slack < -reach) ||
+        return (duals_[r] == 0 && slack + overshoot_ < -reach) ||
                (is_hinge_ && duals_[r] == problem_.costs[r] && slack > reach);
     }
 
@@ -157,13 +159,17 @@ private:
     // Returns the dual's change.
     double step(std::size_t r, double slack, double stiffness, double& dual) const {
         const double before = dual;
-        dual += (slack - dual * softness_[r]) / std::max(softness_[r] + stiffness, 1e-100);
+        dual +=
+            (slack + overshoot_ - dual * softness_[r]) / std::max(softness_[r] + stiffness, 1e-100);
         dual = std::clamp(dual, 0.0, is_hinge_ ? problem_.costs[r] : HUGE_VAL);
         return dual - before;
     }
 
     const ColumnProblem& problem_;
     bool is_hinge_;
+    // Steps aim this far beyond the hinge's corner, which uses a quarter of the allowed gap. Then
+    // small errors don't leave rows short of it, where a large cost would multiply them.
+    double overshoot_;
     Vector w_;
     Vector& duals_;
     Vector slacks_;     // as last measured
