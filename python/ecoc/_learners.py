@@ -15,8 +15,8 @@ LIBLINEAR_SOLVER_OF_LOSS = {"squared_hinge": 2, "hinge": 3, "logistic": 0}
 LOSSES = tuple(LIBLINEAR_SOLVER_OF_LOSS)
 MOST_ITERATIONS = 2**32 - 1
 DEFAULT_TOL = 1e-4
-# At the default max_iter this allows 200 passes, which take about as long as LIBLINEAR's 300.
-ITERATIONS_PER_HINGE_PASS = 5
+# At the default max_iter this allows 167 passes, which take about as long as LIBLINEAR's 300.
+ITERATIONS_PER_HINGE_PASS = 6
 
 
 def liblinear_path() -> str:

@@ -171,15 +171,31 @@ def test_unscaled_features_end_no_worse_than_with_liblinear(kind, loss):
         assert ours.objective() <= theirs.objective() * (1 + 1e-6)
 
 
+def with_large_numbers():
+    """A problem that is dense, and the same made sparse by empty features."""
+    problem = text_like(n_rows=150, n_features=60, n_columns=2)
+    numbers = np.random.default_rng(0).normal([30, -25, 800], 1, (150, 3))
+    dense = problem.but(X=sparse.hstack([numbers, problem.X]).tocsr())
+    padded = dense.but(X=sparse.hstack([dense.X, sparse.csr_matrix((150, 200))]).tocsr())
+    assert padded.data.is_sparse
+    assert not dense.data.is_sparse
+    return dense, padded
+
+
 @every_loss
-def test_rotated_features_reach_the_optimum_and_take_a_start(loss):
-    problem = text_like(n_rows=150, n_columns=2)
-    numbers = np.random.default_rng(0).normal([4, -3, 2.5], 0.5, (150, 3))
-    problem = problem.but(X=sparse.hstack([numbers, problem.X]).tocsr())
-    assert max(c.excess() for c in problem.solved(joint(loss))) < 1.1e-4
-    if loss == "logistic":
-        again = problem.train(joint(loss), start=problem.train(joint(loss, tol=1e-8)))
-        assert again.iterations.max() == 1
+def test_rotated_features_reach_the_dense_solvers_optimum(loss):
+    dense, padded = with_large_numbers()
+    optimal = dense.solved(joint(loss, tol=1e-7))
+    for column, best in zip(padded.solved(joint(loss)), optimal, strict=True):
+        assert column.objective() == pytest.approx(
+            best.objective(), rel=1e-4 if loss == "hinge" else 2e-7
+        )
+
+
+def test_rotated_features_take_a_start():
+    _, problem = with_large_numbers()
+    start = problem.train(joint("logistic", tol=1e-8))
+    assert problem.train(joint("logistic"), start=start).iterations.max() == 1
 
 
 @every_unscaled_kind
@@ -194,7 +210,7 @@ def test_unscaled_bits_depend_on_neither_threads_nor_company(kind):
 def test_auto_says_where_it_leaves_the_hinge_and_joint_goes_on():
     problem = text_like(n_rows=600, n_features=100, n_classes=3)
     X, y = problem.X * 100, np.random.default_rng(0).permutation(problem.y)
-    settings = {"encoder": "ovr", "loss": "hinge", "max_iter": 400}
+    settings = {"encoder": "ovr", "loss": "hinge", "max_iter": 480}
     with pytest.warns(ConvergenceWarning, match='solver="joint"'):
         assert ECOCClassifier(**settings).fit(X, y).n_iter_ == 80
     with warnings.catch_warnings():

@@ -40,6 +40,22 @@ std::vector<double> majority_values(Map map, std::size_t n_classes, std::size_t 
     return candidate;
 }
 
+// A dense term can take gigabytes, which a vector would move without answering Ctrl-C.
+template <class T>
+void append(std::vector<T>& values, T value, const Control& control) {
+    constexpr std::size_t piece = std::size_t{1} << 20;
+    if (values.size() == values.capacity() && values.size() >= piece) {
+        std::vector<T> larger;
+        larger.reserve(2 * values.size());
+        in_order(values.size() / piece + 1, control, [&](std::size_t i) {
+            larger.insert(larger.end(), values.data() + i * piece,
+                          values.data() + std::min(values.size(), (i + 1) * piece));
+        });
+        values.swap(larger);
+    }
+    values.push_back(value);
+}
+
 void validate_starts(const std::vector<std::uint32_t>& starts, std::size_t n_classes,
                      std::size_t n_entries) {
     require(starts.size() == n_classes + 1 && starts.front() == 0 && starts.back() == n_entries &&
@@ -82,8 +98,8 @@ Term Term::from_coefficients(Map map, std::size_t n_classes, std::size_t n_colum
         for (std::size_t j = 0; j < n_columns; ++j) {
             const double rest = coefficient(k, j) - term.shared[j];
             if (rest == 0) continue;
-            term.columns.push_back(std::uint32_t(j));
-            term.coefficients.push_back(rest);
+            append(term.columns, std::uint32_t(j), control);
+            append(term.coefficients, rest, control);
         }
         term.class_starts.push_back(std::uint32_t(term.columns.size()));
     });

@@ -2,6 +2,7 @@
 #include <doctest/doctest.h>
 
 #include <chrono>
+#include <numeric>
 #include <ostream>
 #include <stdexcept>
 #include <thread>
@@ -68,6 +69,16 @@ TEST_CASE("a value of three quarters of the classes is shared, wherever the othe
         CHECK(term.shared == std::vector<double>(n_classes, 2));
         CHECK(term.coefficients == std::vector<double>(n_classes / 4 * n_classes, 3));
     }
+}
+
+TEST_CASE("a term of millions of entries keeps them in order") {
+    const std::size_t n = 1100;
+    const Term term = Term::from_coefficients(
+        Map::sign, n, n, [&](std::size_t k, std::size_t j) { return double(k * n + j + 1); });
+    std::vector<double> expected(n * n);
+    std::iota(expected.begin(), expected.end(), 1.0);
+    CHECK((term.coefficients == expected));
+    CHECK(term.columns.back() == n - 1);
 }
 
 TEST_CASE("a copy in pieces is whole") {

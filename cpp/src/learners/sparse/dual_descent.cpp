@@ -13,6 +13,10 @@ constexpr double gap_fall_between_measurements = 1e-2;
 constexpr std::size_t most_passes_between_measurements = 4;
 constexpr double reach_per_move = 3;  // the other rows move a margin too
 constexpr int polishing_sweeps = 3;
+// Rows can push each other off their bounds by turns, each while the other is left out. So once the
+// first upheavals are over, a row that has to leave a bound is visited for some rounds.
+constexpr std::size_t unsettled_rounds = 8;
+constexpr std::uint8_t rounds_on_watch = 3;
 
 struct Measurement {
     double objective;
@@ -33,6 +37,7 @@ public:
           slacks_(duals.size()),
           softness_(duals.size()),
           stiffness_(duals.size()),
+          watch_(duals.size()),
           damping_(problem.n_weights()),
           random_(problem.job.settings.seed) {
         for (std::size_t r = 0; r < duals_.size(); ++r) {
@@ -45,7 +50,7 @@ public:
     const Vector& weights() const { return w_; }
 
     /// Also chooses the rows to visit.
-    Measurement measure() {
+    Measurement measure(std::size_t round) {
         double rows_gap = 0, lag_gap = 0, damped_lag_gap = 0, objective = dot(w_, w_) / 2;
         dual_sum_ = 0;
         working_.clear();
@@ -54,6 +59,8 @@ public:
             rows_gap += gap_of(r, slack, duals_[r]);
             objective += gap_of(r, slack, 0);
             dual_sum_ += duals_[r];
+            if (watch_[r] > 0) --watch_[r];
+            if (round > unsettled_rounds && must_leave_bound(r, slack)) watch_[r] = rounds_on_watch;
             if (!is_held(r, slack, 0)) working_.push_back(r);
         }
         damping_.for_each_lag(w_, [&](std::size_t i, double lag) {
@@ -142,8 +149,13 @@ private:
         return gap;
     }
 
+    bool must_leave_bound(std::size_t r, double slack) const {
+        return slack > 0 ? duals_[r] == 0 : is_hinge_ && duals_[r] == problem_.costs[r];
+    }
+
     // Whether the dual is at a bound, and stays there unless the margin moves by `reach`.
     bool is_held(std::size_t r, double slack, double reach) const {
+        if (watch_[r] > 0) return false;
         return (duals_[r] == 0 && slack + overshoot_ < -reach) ||
                (is_hinge_ && duals_[r] == problem_.costs[r] && slack > reach);
     }
@@ -175,6 +187,7 @@ private:
     Vector slacks_;     // as last measured
     Vector softness_;   // the slack that a dual of 1 stands for
     Vector stiffness_;  // how far a change of 1 in the dual moves the row's own margin
+    std::vector<std::uint8_t> watch_;  // rounds left
     Vector loads_;
     Damping damping_;
     Random random_;
@@ -198,7 +211,7 @@ void descend_alone(const ColumnProblem& problem, Solution& solution) {
     solution.weights.assign(problem.n_weights(), 0);
     double least_objective = std::accumulate(problem.costs.begin(), problem.costs.end(), 0.0);
     for (std::size_t passes = 0, round = 1;; ++round) {
-        const auto [objective, gap, damped_gap] = descent.measure();
+        const auto [objective, gap, damped_gap] = descent.measure(round);
         solution.converged = gap <= job.target_gap;
         if (solution.converged || objective < least_objective) solution.weights = descent.weights();
         least_objective = std::min(least_objective, objective);

@@ -142,7 +142,8 @@ LaneBlock::LaneValues LaneBlock::drift_gaps() {
 
 void LaneBlock::run_round(std::size_t round, double target) {
     // The other half of the iterations is kept for the methods that take over.
-    const std::size_t most_passes = job_.settings.max_iterations - job_.settings.max_iterations / 2;
+    std::size_t most_passes = job_.settings.max_iterations - job_.settings.max_iterations / 2;
+    if (job_.limits_passes()) most_passes = std::min(most_passes, job_.settings.max_hinge_passes);
     for (Lane& lane : lanes_)
         if (lane.state == State::moving && lane.passes >= most_passes) lane.state = State::slow;
     Random random(job_.settings.seed, round);

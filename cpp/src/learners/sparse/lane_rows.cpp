@@ -12,8 +12,9 @@ constexpr double most_damping = 4;      // at worst, a pass leaves 4/5 of a weig
 constexpr double over_relaxation = 1.3;
 // A mass is the mean over rows of cost * x^2. Past these, lanes would need hundreds of passes, and
 // a column is quicker alone, where its damping has no limit.
-constexpr double most_feature_mass = 500;
-constexpr double most_hinge_row_mass = 50;
+constexpr double most_smooth_feature_mass = 500;
+constexpr double most_hinge_feature_mass = 8;
+constexpr double most_hinge_row_mass = 250;
 
 bool is_moderate(double scale) { return scale >= 1e-10 && scale <= 1e10; }
 
@@ -59,6 +60,8 @@ bool LaneRows::choose_damping(const Job& job, Worker& worker) {
     }
     const double total = std::accumulate(curvatures.begin(), curvatures.end(), 0.0);
     const double mass_per_curvature = cost / typical_curvature / double(rows.size());
+    const double most_feature_mass =
+        job.loss == Loss::hinge ? most_hinge_feature_mass : most_smooth_feature_mass;
     if (std::any_of(
             curvatures.begin(), curvatures.end() - 1,
             [&](double curvature) { return curvature * mass_per_curvature > most_feature_mass; }) ||
