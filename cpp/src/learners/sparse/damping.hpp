@@ -32,12 +32,13 @@ public:
         }
     }
 
-    /// Recentres with a new damping. `loads` holds each feature's sum of a x^2.
+    /// Recentres with a new damping. `loads` holds the sums of a x^2 of the first weights, and at
+    /// least of all that are damped.
     void adapt(const Vector& loads, Vector& w) {
         before_.swap(damped_);
         damped_.clear();
         auto old = before_.begin();
-        for (std::size_t i = 0; i < w.size(); ++i) {
+        for (std::size_t i = 0; i < loads.size(); ++i) {
             double damping = damping_per_load * loads[i], lag = 0;
             if (old != before_.end() && old->index == i) {
                 lag = old->damping * (w[i] - old->centre);

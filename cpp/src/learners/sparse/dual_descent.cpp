@@ -10,8 +10,14 @@ namespace ecoc::sparse {
 namespace {
 
 constexpr double gap_fall_between_measurements = 1e-2;
-constexpr std::size_t most_passes_between_measurements = 4;
-constexpr double reach_per_move = 3;  // the other rows move a margin too
+// Up to this mean of cost * |x|^2 rows are light, as TF-IDF's are. Most such columns are solved
+// sooner with only the intercept damped, and get some passes to show it.
+constexpr double most_light_mass = 4;
+constexpr std::size_t most_light_passes = 24;
+constexpr double light_over_relaxation = 1.2;  // with stronger damping it would diverge
+constexpr double most_light_load = 13;
+constexpr std::size_t light_round_passes = 12, heavy_round_passes = 4;
+constexpr double heavy_reach_per_move = 3;  // the other rows move a margin too
 constexpr int polishing_sweeps = 3;
 // Rows can push each other off their bounds by turns, each while the other is left out. So once the
 // first upheavals are over, a row that has to leave a bound is visited for some rounds.
@@ -31,7 +37,6 @@ public:
     DualDescent(const ColumnProblem& problem, Vector& duals)
         : problem_(problem),
           is_hinge_(problem.job.loss == Loss::hinge),
-          overshoot_(is_hinge_ ? problem.job.target_gap / 8 : 0),
           w_(problem.n_weights()),
           duals_(duals),
           slacks_(duals.size()),
@@ -74,9 +79,40 @@ public:
         return found;
     }
 
+    /// This or adapt_damping() comes before each improve().
+    void damp_intercept() {
+        const double intercept = problem_.job.settings.fit_intercept;
+        const double total_cost =
+            std::accumulate(problem_.costs.begin(), problem_.costs.end(), 0.0);
+        loads_.assign(1, intercept * std::min(total_cost / 2, most_light_load));
+        damping_.adapt(loads_, w_);
+        const double held_back = intercept * (1 - damping_.share(0));
+        for (const std::size_t r : working_)
+            stiffness_[r] = (problem_.squared_norms[r] - held_back) / light_over_relaxation;
+    }
+
+    void adapt_damping() {
+        if (is_hinge_) overshoot_ = problem_.job.target_gap / 8;
+        reach_per_move_ = heavy_reach_per_move;
+        loads_.assign(w_.size(), 0);
+        for (const std::size_t r : working_) {
+            problem_.count_work(1);
+            const double first_step = std::min(problem_.costs[r], 1 / problem_.squared_norms[r]);
+            problem_.add_squared_row(r, dual_sum_ > 0 ? duals_[r] : first_step, loads_);
+        }
+        damping_.adapt(loads_, w_);
+        for (const std::size_t r : working_) {
+            problem_.count_work(1);
+            double stiffness = 0;
+            problem_.for_each_entry(r, [&](std::size_t i, double value) {
+                stiffness += value * value * damping_.share(i);
+            });
+            stiffness_[r] = stiffness;
+        }
+    }
+
     /// Sweeps until the visited rows' relative gap is `target`. Returns the number of visits.
     std::size_t improve(double target, std::size_t most_visits) {
-        adapt_damping();
         const std::size_t mean_row_length = problem_.n_entries() / duals_.size() + 1;
         std::size_t n_visits = 0;
         double reach = HUGE_VAL;  // how far a margin may yet move, to judge by the last sweep
@@ -101,7 +137,7 @@ public:
                 largest_move = std::max(largest_move, std::abs(change) * stiffness_[r]);
             }
             working_.resize(kept);
-            reach = reach_per_move * largest_move;
+            reach = reach_per_move_ * largest_move;
             if (2 * gap <= target * dual_sum_) break;
         }
         return n_visits;
@@ -110,24 +146,6 @@ public:
 private:
     double relative(double gap) const {
         return gap == 0 ? 0 : dual_sum_ > 0 ? 2 * gap / dual_sum_ : HUGE_VAL;
-    }
-
-    void adapt_damping() {
-        loads_.assign(w_.size(), 0);
-        for (const std::size_t r : working_) {
-            problem_.count_work(1);
-            const double first_step = std::min(problem_.costs[r], 1 / problem_.squared_norms[r]);
-            problem_.add_squared_row(r, dual_sum_ > 0 ? duals_[r] : first_step, loads_);
-        }
-        damping_.adapt(loads_, w_);
-        for (const std::size_t r : working_) {
-            problem_.count_work(1);
-            double stiffness = 0;
-            problem_.for_each_entry(r, [&](std::size_t i, double value) {
-                stiffness += value * value * damping_.share(i);
-            });
-            stiffness_[r] = stiffness;
-        }
     }
 
     // Any duals bound the optimum. Undamped steps on a copy remove the lags of large features, and
@@ -181,7 +199,8 @@ private:
     bool is_hinge_;
     // Steps aim this far beyond the hinge's corner, which uses a quarter of the allowed gap. Then
     // small errors don't leave rows short of it, where a large cost would multiply them.
-    double overshoot_;
+    double overshoot_ = 0;
+    double reach_per_move_ = 1;
     Vector w_;
     Vector& duals_;
     Vector slacks_;     // as last measured
@@ -204,6 +223,8 @@ void descend_alone(const ColumnProblem& problem, Solution& solution) {
     const bool is_last_method = job.limits_passes();
     const std::size_t most_passes =
         is_last_method ? std::min(left, job.settings.max_hinge_passes) : left - left / 2;
+    const bool has_light_rows =
+        dot(problem.costs, problem.squared_norms) <= most_light_mass * double(n);
     DualDescent descent(problem, solution.duals);
     // Newton's method is a poor successor for the hinge, and a good one for the squared hinge.
     Pace approach = job.loss == Loss::hinge ? Pace(24, 2000) : Pace(10, 150), arrival = approach;
@@ -221,9 +242,15 @@ void descend_alone(const ColumnProblem& problem, Solution& solution) {
                 ? approach.is_too_slow(double(passes), damped_gap, job.target_gap)
                 : arrival.is_too_slow(double(passes), gap, job.target_gap);
         if (is_too_slow && !is_last_method) return;
-        // The first rounds are short, since the damping has yet to find its level.
+        const bool is_light = has_light_rows && passes < most_light_passes;
+        if (is_light)
+            descent.damp_intercept();
+        else
+            descent.adapt_damping();
+        // With heavy rows the first rounds are short, since the damping has yet to find its level.
         const std::size_t allowed =
-            std::min({round, most_passes_between_measurements, most_passes - passes});
+            std::min(is_light ? light_round_passes : std::min(round, heavy_round_passes),
+                     most_passes - passes);
         const double target = std::max(std::min(job.target_gap, damped_gap) / 2,
                                        gap_fall_between_measurements * std::min(damped_gap, 1.0));
         const std::size_t spent =
