@@ -23,8 +23,8 @@ struct LearnerSettings {
     double tolerance = 1e-4;
     std::size_t max_iterations = 1000;
     std::uint64_t seed = 0;
-    /// If not 0, the joint solver gives up on the hinge for sparse rows after this many passes over
-    /// a column's own rows, and doesn't go on to Newton's method, which can take far longer.
+    /// If not 0, the joint solver gives up on the hinge for sparse rows after this many passes of
+    /// each kind of descent, and doesn't go on to Newton's method, which can take far longer.
     std::size_t max_hinge_passes = 0;
 
     /// Throws std::invalid_argument that names the setting at fault.

@@ -2,6 +2,7 @@
 // together and its features renumbered, so that a column of few rows fits the nearest cache.
 #pragma once
 
+#include <numeric>
 #include <vector>
 
 #include "learners/sparse/job.hpp"
@@ -12,9 +13,13 @@ namespace ecoc::sparse {
 using Vector = std::vector<double>;
 
 inline double dot(const Vector& a, const Vector& b) {
-    double sum = 0;
-    for (std::size_t i = 0; i < a.size(); ++i) sum += a[i] * b[i];
-    return sum;
+    constexpr std::size_t n_sums = 8;  // one sum would wait for each addition
+    double sums[n_sums] = {};
+    std::size_t i = 0;
+    for (; i + n_sums <= a.size(); i += n_sums)
+        for (std::size_t k = 0; k < n_sums; ++k) sums[k] += a[i + k] * b[i + k];
+    for (; i < a.size(); ++i) sums[0] += a[i] * b[i];
+    return std::accumulate(sums, sums + n_sums, 0.0);
 }
 
 /// A row's term of the duality gap for the hinge, whose slack is 1 - m.

@@ -189,8 +189,9 @@ private:
     // Returns the dual's change.
     double step(std::size_t r, double slack, double stiffness, double& dual) const {
         const double before = dual;
-        dual +=
-            (slack + overshoot_ - dual * softness_[r]) / std::max(softness_[r] + stiffness, 1e-100);
+        // Dividing first doesn't have to wait for the margin.
+        const double step_size = 1 / std::max(softness_[r] + stiffness, 1e-100);
+        dual += step_size * (slack + overshoot_ - dual * softness_[r]);
         dual = std::clamp(dual, 0.0, is_hinge_ ? problem_.costs[r] : HUGE_VAL);
         return dual - before;
     }
