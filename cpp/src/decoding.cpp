@@ -7,7 +7,6 @@
 #include "codes/decoders/calibration.hpp"
 #include "codes/decoders/plans.hpp"
 #include "row_lists.hpp"
-#include "runtime/in_order.hpp"
 #include "runtime/require.hpp"
 
 namespace ecoc {
@@ -29,7 +28,7 @@ Evidence select_rows(const Evidence& evidence, const RowList& rows) {
 Plan plan_for_model(const Decoder& decoder, const Codebook& codebook, const Evidence* evidence,
                     const Control& control) {
     if (decoder.follows_margins())
-        if (auto own = decoders::own_margin_plan(codebook)) return std::move(*own);
+        if (auto own = decoders::own_margin_plan(codebook, control)) return std::move(*own);
     return decoder.plan(codebook, evidence, control);
 }
 
@@ -55,7 +54,7 @@ Model with_decoder(Model model, const Decoder& decoder, const DecodingSettings& 
                    EvidenceSource* evidence, const Control& control) {
     require(model.codebook.n_columns == model.weights.n_outputs,
             "the decoder can only be changed while the model's outputs are its codebook's margins");
-    const Codebook codebook(copy_of(model.codebook, control), control);
+    const Codebook codebook(model.codebook, control);
     settings.validate(codebook.n_classes());
     const EvidenceKind kind = decoder.evidence_kind();
     if (!evidence && kind != EvidenceKind::none)

@@ -12,7 +12,6 @@
 #include "memory.hpp"
 #include "output_predictor.hpp"
 #include "row_lists.hpp"
-#include "runtime/in_order.hpp"
 #include "runtime/require.hpp"
 
 namespace ecoc {
@@ -152,7 +151,7 @@ double LinearMulticlassMachine::decoding_bytes(const TrainingSet& data, std::siz
     if (kind == EvidenceKind::none) return bytes;
     std::size_t row_margins = codebook.n_columns();
     if (decoder.reads_only_own_columns()) {
-        const std::vector<std::size_t> supports = decoders::row_supports(codebook, {});
+        const std::vector<std::size_t> supports = decoders::row_supports(codebook, host_control());
         row_margins = *std::max_element(supports.begin(), supports.end());
     }
     return bytes + 16 * double(data.n_rows()) * double(row_margins);
@@ -196,7 +195,7 @@ TrainedColumns LinearMulticlassMachine::train_columns(const FeatureSpace& space,
     std::vector<std::uint32_t> iterations = weights.iterations;
 
     Model model = space.fold(std::move(weights));
-    model.codebook = copy_of(codebook.matrix(), control);
+    model.codebook = codebook.matrix();
     model.encoder = strategy_.encoder().name();
     const auto same_space = [space](const Control&) -> const FeatureSpace& { return space; };
     EvidenceSource evidence = evidence_of(

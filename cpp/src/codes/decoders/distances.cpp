@@ -76,23 +76,29 @@ Plan linear_loss_plan(const Codebook& codebook, const Control& control) {
     return plan;
 }
 
-std::optional<Plan> own_margin_plan(const Codebook& codebook) {
+std::optional<Plan> own_margin_plan(const Codebook& codebook, const Control& control) {
     const std::size_t K = codebook.n_classes();
     if (K < 3 || codebook.n_columns() != K) return std::nullopt;
+    std::vector<int> side_of_most(K);
+    for (std::size_t j = 0; j < K; ++j)
+        side_of_most[j] = codebook(0, j) + codebook(1, j) + codebook(2, j) > 0 ? 1 : -1;
+
+    // Each class must stand alone in one column, which no other class does.
     Term term;
     std::vector<bool> is_taken(K);
-    for (std::size_t k = 0; k < K; ++k) {
+    bool fits = true;
+    in_order(K, control, [&](std::size_t k) {
         term.class_starts.push_back(std::uint32_t(k));
-        for (std::size_t j = 0; j < K; ++j) {
-            const int side_of_most = codebook(0, j) + codebook(1, j) + codebook(2, j) > 0 ? 1 : -1;
-            if (codebook(k, j) == side_of_most) continue;
-            if (codebook(k, j) == 0 || is_taken[j] || term.columns.size() != k) return std::nullopt;
+        for (std::size_t j = 0; j < K && fits; ++j) {
+            if (codebook(k, j) == side_of_most[j]) continue;
+            fits = codebook(k, j) != 0 && !is_taken[j];
             is_taken[j] = true;
             term.columns.push_back(std::uint32_t(j));
             term.coefficients.push_back(codebook(k, j));
         }
-        if (term.columns.size() == k) return std::nullopt;
-    }
+        fits = fits && term.columns.size() == k + 1;
+    });
+    if (!fits) return std::nullopt;
     term.class_starts.push_back(std::uint32_t(K));
     Plan plan = empty_plan(codebook);
     plan.terms.push_back(std::move(term));

@@ -4,6 +4,7 @@
 #include <numeric>
 #include <string>
 
+#include "runtime/in_order.hpp"
 #include "runtime/require.hpp"
 
 namespace ecoc {
@@ -56,9 +57,10 @@ std::size_t decoders::MarginReader::place(std::size_t k, std::size_t j) const {
 
 std::vector<std::vector<std::uint32_t>> decoders::own_columns(const Codebook& codebook) {
     std::vector<std::vector<std::uint32_t>> columns(codebook.n_classes());
-    for (std::size_t k = 0; k < columns.size(); ++k)
+    in_order(columns.size(), host_control(), [&](std::size_t k) {
         for (std::size_t j = 0; j < codebook.n_columns(); ++j)
             if (codebook(k, j) != 0) columns[k].push_back(std::uint32_t(j));
+    });
     return columns;
 }
 

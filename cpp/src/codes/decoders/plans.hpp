@@ -17,7 +17,7 @@ Plan euclidean_plan(const Codebook& codebook, const Control& control);
 Plan attenuated_euclidean_plan(const Codebook& codebook, const Control& control);
 Plan linear_loss_plan(const Codebook& codebook, const Control& control);
 /// Each class's own margin; nothing unless the code is one-vs-rest, in any order and orientation.
-std::optional<Plan> own_margin_plan(const Codebook& codebook);
+std::optional<Plan> own_margin_plan(const Codebook& codebook, const Control& control);
 
 // inverse_hamming.cpp
 void check_inverse_hamming(const Codebook& codebook);

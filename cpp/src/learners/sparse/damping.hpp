@@ -32,12 +32,13 @@ public:
         }
     }
 
-    /// Recentres with a new damping. `loads` holds each feature's sum of a x^2.
+    /// Recentres with a new damping. `loads` holds the sums of a x^2 of the first weights, and at
+    /// least of all that are damped.
     void adapt(const Vector& loads, Vector& w) {
         before_.swap(damped_);
         damped_.clear();
         auto old = before_.begin();
-        for (std::size_t i = 0; i < w.size(); ++i) {
+        for (std::size_t i = 0; i < loads.size(); ++i) {
             double damping = damping_per_load * loads[i], lag = 0;
             if (old != before_.end() && old->index == i) {
                 lag = old->damping * (w[i] - old->centre);
@@ -56,7 +57,7 @@ public:
     }
 
 private:
-    static constexpr double damping_per_load = 0.4;
+    static constexpr double damping_per_load = 0.3;
     static constexpr double least_damping = 0.25;    // less isn't worth a centre
     static constexpr double least_share_kept = 0.5;  // a sudden fall would release all the lag
 
