@@ -110,7 +110,7 @@ def test_a_registered_decoder_works_by_name(monkeypatch, optdigits):
     ecoc.register_decoder("correlation", Correlation)
     assert_allclose(create_decoder("Correlation", gain=3).scores(F, M), 3 * F @ M.T)
     X, y = optdigits.X_train[:300], optdigits.y_train[:300]
-    own, llb = (ecoc.ECOCClassifier("ovr", name).fit(X, y) for name in ("correlation", "llb"))
+    own, llb = (ecoc.ECOCClassifier("ovo", name).fit(X, y) for name in ("correlation", "llb"))
     assert_allclose(own.decision_function(X), llb.decision_function(X))
     with pytest.raises(ValueError, match="built-in"):
         ecoc.register_decoder("hd", Correlation)

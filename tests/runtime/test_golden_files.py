@@ -29,3 +29,15 @@ def test_a_version_1_pickle_opens():
     predictor = pickle.loads((GOLDEN / "v1_predictor.pickle").read_bytes())
     assert_predicts_as_recorded(predictor, "votes")
     assert predictor.feature_names_in_.tolist() == ["width", "höhe", "depth"]
+
+
+def test_files_with_an_input_stage_and_a_curve_open_whole():
+    paths = [GOLDEN / f"v1_{name}.ecoc" for name in ("offsets_curve", "kept_features")]
+    offsets, kept = predictors = [ecoc.load(path) for path in paths]
+    wide = np.zeros((20, 70_000))
+    with np.load(GOLDEN / "v1_stages_expected.npz") as expected:
+        assert_allclose(offsets.predict_proba(expected["X"]), expected["probabilities"], atol=1e-5)
+        wide[:, [3, 700, 69_999]] = expected["kept_rows"]
+        assert_allclose(kept.decision_function(wide), expected["kept_scores"], atol=1e-5)
+    for predictor, path in zip(predictors, paths, strict=True):
+        assert predictor._model.to_bytes() == path.read_bytes()
