@@ -16,7 +16,7 @@ sys.path.append(str(Path(__file__).parents[1] / "tests"))
 import real_data
 
 LEAST_CLASS_SIZE = 40
-EMBEDDING_MODEL = "sentence-transformers/all-MiniLM-L6-v2"
+EMBEDDING_MODEL = "Xenova/all-MiniLM-L6-v2"  # sentence-transformers' model, as ONNX
 ROOT_SYNSET = "00001740"
 
 
