@@ -2,7 +2,7 @@
 #include "bindings.hpp"
 #include "codes/registry.hpp"
 #include "ecoc/encoder.hpp"
-#include "learners/trial_training.hpp"
+#include "training/trial_training.hpp"
 
 namespace ecoc::bindings {
 namespace {

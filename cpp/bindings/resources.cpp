@@ -1,7 +1,7 @@
 // The memory and the cores that the process may use.
+#include "base/cgroups.hpp"
+#include "base/memory.hpp"
 #include "bindings.hpp"
-#include "cgroups.hpp"
-#include "memory.hpp"
 
 namespace ecoc::bindings {
 

@@ -2,13 +2,13 @@ ecoc_find_packaged_file(eigen_config cmeel-eigen "Eigen3Config[.]cmake$")
 cmake_path(GET eigen_config PARENT_PATH eigen_folder)
 find_package(Eigen3 REQUIRED NO_MODULE HINTS ${eigen_folder})
 
-file(GLOB top_floor CONFIGURE_DEPENDS *.cpp)
-file(GLOB_RECURSE lower_floors CONFIGURE_DEPENDS codes/*.cpp learners/*.cpp)
+file(GLOB_RECURSE sources CONFIGURE_DEPENDS
+  data/*.cpp features/*.cpp codes/*.cpp learners/*.cpp training/*.cpp)
 
 add_library(ecoc_core STATIC)
 add_library(ecoc::core ALIAS ecoc_core)
 ecoc_configure(ecoc_core)
-ecoc_add_sources(ecoc_core ${top_floor} ${lower_floors})
+ecoc_add_sources(ecoc_core ${sources})
 target_compile_definitions(ecoc_core PRIVATE EIGEN_MPL2_ONLY EIGEN_DONT_PARALLELIZE)
 target_link_libraries(ecoc_core
   PUBLIC ecoc_runtime_static

@@ -34,5 +34,5 @@ endif()
 set(cpp ${CMAKE_CURRENT_LIST_DIR}/..)
 foreach(flag -ffast-math -Ofast -ffinite-math-only)
   fail_with("add -fno-fast-math"
-    ${CXX} -std=c++17 ${flag} -E -I${cpp}/src ${cpp}/src/runtime/require.cpp -o ${work}/unused)
+    ${CXX} -std=c++17 ${flag} -E -I${cpp}/src ${cpp}/src/base/require.cpp -o ${work}/unused)
 endforeach()

@@ -14,6 +14,7 @@
 #include <vector>
 
 #include "ecoc/code_matrix.hpp"
+#include "ecoc/limits.hpp"
 #include "ecoc/parallel.hpp"
 #include "ecoc/plan.hpp"
 
@@ -26,7 +27,7 @@ struct Weights {
     /// Zero bytes after the last weight, so that a kernel may read a whole vector there.
     static constexpr std::size_t padding_bytes = 32;
     /// Largest magnitude of a quantised input.
-    static constexpr int input_limit = 16383;
+    static constexpr int input_limit = limits::max_quantized_input;
 
     Precision precision = Precision::float64;
     std::size_t n_inputs = 0;

@@ -10,21 +10,10 @@
 #include <functional>
 #include <vector>
 
+#include "ecoc/map.hpp"
 #include "ecoc/parallel.hpp"
 
 namespace ecoc {
-
-/// The numbers are those of the model file.
-enum class Map : std::uint32_t {
-    identity = 0,
-    sign = 1,          // +1 where z >= 0, else -1
-    square = 2,        // z^2
-    relu = 3,          // max(0, z)
-    squared_relu = 4,  // max(0, z)^2
-    exp = 5,           // saturates at z = 60 in float32 and z = 600 in float64
-    softplus = 6,      // log(1 + exp(z))
-    clip = 7,          // z limited to [-1, 1]
-};
 
 /// A[k, j] is shared[j] plus the sparse entry (k, j), so one-vs-rest is as sparse as one-vs-one.
 struct Term {

@@ -8,6 +8,7 @@
 #include <string>
 #include <vector>
 
+#include "ecoc/instruction_set.hpp"
 #include "ecoc/model.hpp"
 #include "ecoc/parallel.hpp"
 #include "ecoc/rows.hpp"
@@ -90,9 +91,5 @@ private:
 
     std::shared_ptr<const detail::Engine> engine_;
 };
-
-/// "avx2", "neon" or "portable": the best that this processor runs, unless the environment
-/// variable ECOC_SIMD is "portable".
-const char* instruction_set();
 
 }  // namespace ecoc

@@ -6,10 +6,10 @@
 #include <unordered_map>
 #include <utility>
 
-#include "codes/bits.hpp"
+#include "base/bits.hpp"
+#include "base/in_order.hpp"
+#include "base/require.hpp"
 #include "ecoc/limits.hpp"
-#include "runtime/in_order.hpp"
-#include "runtime/require.hpp"
 
 namespace ecoc {
 namespace {

@@ -9,8 +9,8 @@
 #include <utility>
 #include <vector>
 
+#include "base/require.hpp"
 #include "ecoc/options.hpp"
-#include "runtime/require.hpp"
 
 namespace ecoc {
 

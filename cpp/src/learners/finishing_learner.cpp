@@ -1,8 +1,8 @@
 // One learner's columns, with those that it didn't converge on trained again by another.
 #include <algorithm>
 
+#include "base/require.hpp"
 #include "ecoc/learners.hpp"
-#include "runtime/require.hpp"
 
 namespace ecoc {
 namespace {

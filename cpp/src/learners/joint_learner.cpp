@@ -1,6 +1,6 @@
 #include "ecoc/learners.hpp"
+#include "learners/common/problem_checks.hpp"
 #include "learners/dense/dense_solver.hpp"
-#include "learners/problem_checks.hpp"
 #include "learners/sparse/sparse_solver.hpp"
 
 namespace ecoc {

@@ -1,4 +1,4 @@
-file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cpp)
+file(GLOB_RECURSE sources CONFIGURE_DEPENDS ../base/*.cpp ../simd/*.cpp *.cpp)
 list(FILTER sources EXCLUDE REGEX "c_api[.]cpp$")
 
 add_library(ecoc_runtime_static STATIC c_api.cpp)
@@ -11,7 +11,7 @@ if(NOT MSVC)
     file/model_file.cpp engine/input_stage.cpp engine/plan_shapes.cpp
     PROPERTIES COMPILE_OPTIONS $<$<CONFIG:Release>:-Os>)
   set_source_files_properties(c_api.cpp engine/engine.cpp engine/int8_stage.cpp
-    model.cpp parallel.cpp plan.cpp predictor.cpp
+    model.cpp plan.cpp predictor.cpp ../base/parallel.cpp
     PROPERTIES COMPILE_OPTIONS "$<$<CONFIG:Release>:-O2;-ftree-vectorize>")
 endif()
 # A C program's linker doesn't bring the C++ library by itself.

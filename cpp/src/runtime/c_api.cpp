@@ -3,10 +3,10 @@
 #include <cstring>
 #include <system_error>
 
+#include "base/require.hpp"
 #include "ecoc/ecoc.h"
 #include "ecoc/model_file.hpp"
 #include "ecoc/predictor.hpp"
-#include "runtime/require.hpp"
 
 using namespace ecoc;
 

@@ -1,8 +1,8 @@
 #include "ecoc/code_matrix.hpp"
 
+#include "base/in_order.hpp"
+#include "base/require.hpp"
 #include "ecoc/limits.hpp"
-#include "runtime/in_order.hpp"
-#include "runtime/require.hpp"
 
 namespace ecoc {
 

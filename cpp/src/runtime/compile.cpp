@@ -1,8 +1,8 @@
+#include "base/require.hpp"
 #include "ecoc/model.hpp"
 #include "runtime/centring.hpp"
 #include "runtime/engine/plan_shapes.hpp"
 #include "runtime/quantize.hpp"
-#include "runtime/require.hpp"
 #include "runtime/weight_storage.hpp"
 
 namespace ecoc {

@@ -1,7 +1,7 @@
 #include "ecoc/model.hpp"
 
+#include "base/require.hpp"
 #include "ecoc/limits.hpp"
-#include "runtime/require.hpp"
 #include "runtime/weight_storage.hpp"
 
 namespace ecoc {

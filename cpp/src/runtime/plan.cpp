@@ -2,9 +2,9 @@
 
 #include <algorithm>
 
+#include "base/in_order.hpp"
+#include "base/require.hpp"
 #include "ecoc/limits.hpp"
-#include "runtime/in_order.hpp"
-#include "runtime/require.hpp"
 
 namespace ecoc {
 namespace {

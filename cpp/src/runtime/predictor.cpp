@@ -3,8 +3,8 @@
 #include <cstring>
 #include <optional>
 
+#include "base/require.hpp"
 #include "runtime/engine/engine.hpp"
-#include "runtime/require.hpp"
 
 namespace ecoc {
 namespace {

@@ -7,7 +7,7 @@
 #include <cmath>
 #include <limits>
 
-#include "runtime/in_order.hpp"
+#include "base/in_order.hpp"
 #include "runtime/weight_storage.hpp"
 
 namespace ecoc {

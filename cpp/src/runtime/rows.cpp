@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "runtime/require.hpp"
+#include "base/require.hpp"
 
 namespace ecoc {
 namespace {

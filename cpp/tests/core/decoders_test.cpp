@@ -5,7 +5,7 @@
 #include <stdexcept>
 #include <thread>
 
-#include "codes/random.hpp"
+#include "base/random.hpp"
 #include "ecoc/decoder.hpp"
 #include "ecoc/encoder.hpp"
 #include "ecoc/predictor.hpp"

@@ -6,7 +6,7 @@
 #include <numeric>
 #include <stdexcept>
 
-#include "codes/random.hpp"
+#include "base/random.hpp"
 #include "learners/dense/coordinate_descent.hpp"
 #include "learners/dense/gram.hpp"
 #include "learners/dense/hessian.hpp"

@@ -2,10 +2,10 @@
 
 #include <stdexcept>
 
-#include "codes/random.hpp"
+#include "base/random.hpp"
 #include "ecoc/encoder.hpp"
 #include "ecoc/learners.hpp"
-#include "learners/trial_training.hpp"
+#include "training/trial_training.hpp"
 
 using namespace ecoc;
 

@@ -7,7 +7,7 @@
 #include <stdexcept>
 #include <thread>
 
-#include "codes/random.hpp"
+#include "base/random.hpp"
 #include "ecoc/distinct_columns.hpp"
 #include "ecoc/encoder.hpp"
 #include "ecoc/plan.hpp"

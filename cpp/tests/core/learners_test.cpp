@@ -6,7 +6,7 @@
 #include <cmath>
 #include <stdexcept>
 
-#include "codes/random.hpp"
+#include "base/random.hpp"
 
 namespace {
 

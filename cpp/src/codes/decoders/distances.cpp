@@ -2,9 +2,9 @@
 // part that is the same for every class and would keep the plan from being folded.
 #include <algorithm>
 
+#include "base/in_order.hpp"
 #include "codes/decoders/plan_parts.hpp"
 #include "codes/decoders/plans.hpp"
-#include "runtime/in_order.hpp"
 
 namespace ecoc::decoders {
 namespace {

@@ -4,8 +4,8 @@
 #include <numeric>
 #include <string>
 
-#include "runtime/in_order.hpp"
-#include "runtime/require.hpp"
+#include "base/in_order.hpp"
+#include "base/require.hpp"
 
 namespace ecoc {
 namespace {

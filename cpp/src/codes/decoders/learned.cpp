@@ -10,11 +10,11 @@
 #include <numeric>
 #include <string>
 
+#include "base/require.hpp"
 #include "codes/decoders/evidence.hpp"
 #include "codes/decoders/lbfgs.hpp"
 #include "codes/decoders/plan_parts.hpp"
 #include "codes/decoders/plans.hpp"
-#include "runtime/require.hpp"
 
 namespace ecoc::decoders {
 namespace {

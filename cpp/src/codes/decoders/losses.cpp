@@ -3,10 +3,10 @@
 #include <numeric>
 #include <utility>
 
+#include "base/in_order.hpp"
 #include "codes/decoders/evidence.hpp"
 #include "codes/decoders/plan_parts.hpp"
 #include "codes/decoders/plans.hpp"
-#include "runtime/in_order.hpp"
 
 namespace ecoc::decoders {
 namespace {

@@ -4,9 +4,9 @@
 #include <cmath>
 #include <utility>
 
+#include "base/require.hpp"
 #include "codes/decoders/plan_parts.hpp"
 #include "codes/decoders/plans.hpp"
-#include "runtime/require.hpp"
 
 namespace ecoc::decoders {
 namespace {

@@ -5,7 +5,7 @@
 #include <numeric>
 #include <utility>
 
-#include "runtime/in_order.hpp"
+#include "base/in_order.hpp"
 
 namespace ecoc::decoders {
 

@@ -4,7 +4,7 @@
 #include <cstddef>
 #include <vector>
 
-#include "codes/random.hpp"
+#include "base/random.hpp"
 #include "ecoc/code_matrix.hpp"
 #include "ecoc/parallel.hpp"
 

@@ -5,8 +5,8 @@
 #include <string>
 #include <string_view>
 
+#include "base/require.hpp"
 #include "ecoc/limits.hpp"
-#include "runtime/require.hpp"
 
 namespace ecoc {
 namespace {

@@ -8,9 +8,9 @@
 #include <utility>
 #include <vector>
 
-#include "codes/bits.hpp"
+#include "base/bits.hpp"
+#include "base/random.hpp"
 #include "codes/option_reader.hpp"
-#include "codes/random.hpp"
 #include "ecoc/code_matrix.hpp"
 #include "ecoc/parallel.hpp"
 

@@ -3,7 +3,7 @@
 #include <cstddef>
 #include <cstdint>
 
-#include "codes/random.hpp"
+#include "base/random.hpp"
 #include "ecoc/code_matrix.hpp"
 #include "ecoc/parallel.hpp"
 

@@ -6,12 +6,12 @@
 #include <string>
 #include <utility>
 
+#include "base/require.hpp"
 #include "codes/encoders/columns.hpp"
 #include "codes/encoders/recipes.hpp"
 #include "ecoc/decoder.hpp"
 #include "ecoc/limits.hpp"
 #include "ecoc/predictor.hpp"
-#include "runtime/require.hpp"
 
 namespace ecoc::recipes {
 namespace {

@@ -2,10 +2,10 @@
 #include <algorithm>
 #include <string>
 
+#include "base/in_order.hpp"
+#include "base/require.hpp"
 #include "codes/encoders/columns.hpp"
 #include "codes/encoders/recipes.hpp"
-#include "runtime/in_order.hpp"
-#include "runtime/require.hpp"
 
 namespace ecoc::recipes {
 namespace {

@@ -8,9 +8,9 @@
 #include <cmath>
 #include <numeric>
 
+#include "base/require.hpp"
 #include "codes/encoders/columns.hpp"
 #include "codes/encoders/recipes.hpp"
-#include "runtime/require.hpp"
 
 namespace ecoc::recipes {
 namespace {

@@ -11,11 +11,11 @@
 #include <string>
 #include <utility>
 
+#include "base/require.hpp"
 #include "codes/encoders/columns.hpp"
 #include "codes/encoders/neighbours.hpp"
 #include "codes/encoders/recipes.hpp"
 #include "ecoc/limits.hpp"
-#include "runtime/require.hpp"
 
 namespace ecoc::recipes {
 namespace {

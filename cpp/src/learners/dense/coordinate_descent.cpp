@@ -5,7 +5,7 @@
 #include <limits>
 #include <numeric>
 
-#include "codes/random.hpp"
+#include "base/random.hpp"
 
 namespace ecoc::dense {
 namespace {

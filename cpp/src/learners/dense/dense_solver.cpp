@@ -4,11 +4,11 @@
 #include <cmath>
 #include <limits>
 
-#include "learners/column_progress.hpp"
+#include "base/require.hpp"
+#include "learners/common/column_progress.hpp"
 #include "learners/dense/coordinate_descent.hpp"
 #include "learners/dense/hessian.hpp"
 #include "learners/dense/methods.hpp"
-#include "runtime/require.hpp"
 
 namespace ecoc {
 namespace {

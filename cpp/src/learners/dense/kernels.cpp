@@ -3,7 +3,7 @@
 #include <cstring>
 
 #include "learners/dense/kernel_table.hpp"
-#include "runtime/simd/instruction_set.hpp"
+#include "simd/instruction_set.hpp"
 
 namespace ecoc::dense {
 namespace {

@@ -7,12 +7,12 @@
 #include <mutex>
 #include <thread>
 
-#include "codes/random.hpp"
+#include "base/random.hpp"
+#include "base/require.hpp"
 #include "ecoc/learners.hpp"
-#include "learners/column_progress.hpp"
+#include "learners/common/column_progress.hpp"
+#include "learners/common/problem_checks.hpp"
 #include "learners/liblinear/library.hpp"
-#include "learners/problem_checks.hpp"
-#include "runtime/require.hpp"
 
 #ifndef _WIN32
 #include <pthread.h>

@@ -7,7 +7,7 @@
 #include <cstring>
 #include <type_traits>
 
-#include "runtime/require.hpp"
+#include "base/require.hpp"
 
 #ifdef _WIN32
 #include <windows.h>

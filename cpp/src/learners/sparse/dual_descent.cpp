@@ -3,7 +3,7 @@
 // soon are few.
 #include <numeric>
 
-#include "codes/random.hpp"
+#include "base/random.hpp"
 #include "learners/sparse/damping.hpp"
 
 namespace ecoc::sparse {

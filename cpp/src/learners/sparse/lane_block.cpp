@@ -4,7 +4,7 @@
 
 #include <numeric>
 
-#include "runtime/simd/instruction_set.hpp"
+#include "simd/instruction_set.hpp"
 
 namespace ecoc::sparse {
 namespace {

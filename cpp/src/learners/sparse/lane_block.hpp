@@ -4,7 +4,7 @@
 #include <array>
 #include <vector>
 
-#include "codes/random.hpp"
+#include "base/random.hpp"
 #include "learners/sparse/lane_rows.hpp"
 
 namespace ecoc::sparse {

@@ -8,7 +8,7 @@
 
 #include <optional>
 
-#include "learners/column_progress.hpp"
+#include "learners/common/column_progress.hpp"
 #include "learners/sparse/column_problem.hpp"
 #include "learners/sparse/lane_block.hpp"
 

@@ -1,4 +1,4 @@
-#include "runtime/simd/vec_avx2.hpp"
+#include "simd/vec_avx2.hpp"
 // The vector types come first.
 #include "learners/sparse/sweep_kernel.hpp"
 

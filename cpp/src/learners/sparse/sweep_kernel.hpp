@@ -3,7 +3,7 @@
 #pragma once
 
 #include "learners/sparse/sweep.hpp"
-#include "runtime/simd/map_kernels.hpp"
+#include "simd/map_kernels.hpp"
 
 namespace ecoc::sparse {
 namespace {

@@ -1,4 +1,4 @@
-#include "runtime/simd/vec_neon.hpp"
+#include "simd/vec_neon.hpp"
 // The vector types come first.
 #include "learners/sparse/sweep_kernel.hpp"
 

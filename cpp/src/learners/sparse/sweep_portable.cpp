@@ -1,4 +1,4 @@
-#include "runtime/simd/vec_portable.hpp"
+#include "simd/vec_portable.hpp"
 // The vector types come first.
 #include "learners/sparse/sweep_kernel.hpp"
 

@@ -2,10 +2,10 @@
 
 #include <cmath>
 
+#include "base/require.hpp"
 #include "ecoc/plan.hpp"
 #include "runtime/engine/compiled_term.hpp"
 #include "runtime/engine/scratch.hpp"
-#include "runtime/require.hpp"
 
 namespace ecoc::detail {
 

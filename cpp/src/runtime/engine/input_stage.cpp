@@ -1,6 +1,6 @@
 #include "runtime/engine/input_stage.hpp"
 
-#include "runtime/require.hpp"
+#include "base/require.hpp"
 
 namespace ecoc::detail {
 namespace {

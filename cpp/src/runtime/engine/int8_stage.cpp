@@ -2,7 +2,7 @@
 
 #include <cmath>
 
-#include "runtime/require.hpp"
+#include "base/require.hpp"
 
 namespace ecoc::detail {
 

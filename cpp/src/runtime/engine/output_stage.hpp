@@ -3,11 +3,11 @@
 #include <cmath>
 #include <optional>
 
+#include "base/require.hpp"
 #include "ecoc/model.hpp"
 #include "ecoc/rows.hpp"
 #include "runtime/engine/int8_stage.hpp"
 #include "runtime/engine/scratch.hpp"
-#include "runtime/require.hpp"
 
 namespace ecoc::detail {
 

@@ -5,8 +5,8 @@
 #include <cstddef>
 #include <vector>
 
-#include "runtime/require.hpp"
-#include "runtime/simd/kernels.hpp"
+#include "base/require.hpp"
+#include "simd/kernels.hpp"
 
 namespace ecoc::detail {
 

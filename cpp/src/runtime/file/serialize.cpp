@@ -1,7 +1,7 @@
+#include "base/require.hpp"
 #include "ecoc/limits.hpp"
 #include "runtime/file/bytes.hpp"
 #include "runtime/file/format.hpp"
-#include "runtime/require.hpp"
 
 namespace ecoc {
 namespace {

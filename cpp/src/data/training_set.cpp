@@ -1,0 +1,218 @@
+#include "ecoc/training_set.hpp"
+
+#include <algorithm>
+#include <cmath>
+#include <numeric>
+#include <utility>
+
+#include "base/in_order.hpp"
+#include "base/random.hpp"
+#include "base/require.hpp"
+#include "ecoc/limits.hpp"
+
+namespace ecoc {
+namespace {
+
+constexpr std::size_t always_dense_features = 32;
+constexpr double least_dense_share = 0.1;
+
+using Entries = std::vector<std::pair<std::size_t, double>>;
+
+// A row's non-zero entries, in order of feature.
+void read_nonzeros(const Rows& rows, std::size_t row, Entries& entries) {
+    entries.clear();
+    rows.for_each_entry(row, [&](std::size_t i, double value) {
+        if (value != 0) entries.emplace_back(i, value);
+    });
+    const auto not_before = [](const auto& a, const auto& b) { return a.first >= b.first; };
+    if (std::adjacent_find(entries.begin(), entries.end(), not_before) == entries.end()) return;
+    std::sort(entries.begin(), entries.end());
+    std::size_t kept = 0;
+    for (std::size_t p = 0; p < entries.size();) {
+        auto sum = entries[p];
+        while (++p < entries.size() && entries[p].first == sum.first)
+            sum.second += entries[p].second;
+        if (sum.second != 0) entries[kept++] = sum;
+    }
+    entries.resize(kept);
+}
+
+// Calls step(0) .. step(count - 1) for rows like those of `source`, and answers Ctrl-C.
+template <class Step>
+void for_each_row(const Rows& source, std::size_t count, Step step) {
+    const std::size_t row_size =
+        source.is_sparse() ? source.n_values / source.n_rows : source.n_features;
+    in_pieces(count, row_size, [&](std::size_t first, std::size_t last) {
+        for (std::size_t r = first; r < last; ++r) step(r);
+    });
+}
+
+struct Survey {
+    std::size_t n_nonzeros = 0;
+    double largest_magnitude = 0;
+};
+
+Survey survey(const Rows& rows) {
+    Survey found;
+    Entries entries;
+    for_each_row(rows, rows.n_rows, [&](std::size_t row) {
+        bool finite = true;
+        Survey so_far = found;
+        const auto count = [&](std::size_t, double value) {
+            so_far.n_nonzeros += value != 0;
+            so_far.largest_magnitude = std::max(so_far.largest_magnitude, std::abs(value));
+            finite &= is_finite(value);
+        };
+        if (rows.is_sparse()) {
+            rows.check_sparse_row(row);
+            read_nonzeros(rows, row, entries);
+            for (const auto& [i, value] : entries) count(i, value);
+        } else {
+            rows.for_each_entry(row, count);
+        }
+        if (!finite) refuse("training row " + std::to_string(row) + " contains NaN or infinity");
+        found = so_far;
+    });
+    return found;
+}
+
+struct Stored {
+    Rows rows;
+    std::shared_ptr<const void> owner;
+};
+
+template <class T>
+Stored store_dense(const Rows& source, const std::vector<std::size_t>& rows) {
+    const std::size_t d = source.n_features;
+    auto values = std::make_shared<std::vector<T>>();
+    values->reserve(rows.size() * d);
+    for_each_row(source, rows.size(), [&](std::size_t r) {
+        values->resize((r + 1) * d);
+        source.read_row(rows[r], values->data() + r * d);
+    });
+    return {Rows::dense(values->data(), rows.size(), d), values};
+}
+
+template <class T>
+Stored store_sparse(const Rows& source, const std::vector<std::size_t>& rows,
+                    std::size_t expected_values) {
+    struct Arrays {
+        std::vector<T> values;
+        std::vector<std::int64_t> starts{0};
+        std::vector<std::int32_t> indices;
+    };
+    auto csr = std::make_shared<Arrays>();
+    csr->values.reserve(expected_values);
+    csr->indices.reserve(expected_values);
+    Entries entries;
+    for_each_row(source, rows.size(), [&](std::size_t r) {
+        read_nonzeros(source, rows[r], entries);
+        for (const auto& [i, value] : entries) {
+            csr->indices.push_back(std::int32_t(i));
+            csr->values.push_back(T(value));
+        }
+        csr->starts.push_back(std::int64_t(csr->values.size()));
+    });
+    return {Rows::csr(csr->values.data(), csr->starts.data(), csr->indices.data(), rows.size(),
+                      source.n_features),
+            csr};
+}
+
+Stored store(const Rows& source, const std::vector<std::size_t>& rows, bool dense,
+             std::size_t expected_values) {
+    bool narrow = source.scalar == Scalar::float32;
+    source.visit([&](const auto* values) { narrow |= sizeof(*values) < 4; });
+    if (dense) return narrow ? store_dense<float>(source, rows) : store_dense<double>(source, rows);
+    return narrow ? store_sparse<float>(source, rows, expected_values)
+                  : store_sparse<double>(source, rows, expected_values);
+}
+
+bool is_contiguous_real(const Rows& rows) {
+    return !rows.is_sparse() && rows.feature_stride == 1 &&
+           rows.row_stride == std::ptrdiff_t(rows.n_features) &&
+           (rows.scalar == Scalar::float32 || rows.scalar == Scalar::float64);
+}
+
+}  // namespace
+
+TrainingSet::TrainingSet(const Rows& features, std::vector<std::int32_t> classes,
+                         std::size_t n_classes, std::vector<double> weights)
+    : features_(features),
+      classes_(std::move(classes)),
+      n_classes_(n_classes),
+      weights_(std::move(weights)) {
+    const std::size_t n = features.n_rows, d = features.n_features;
+    require(n > 0 && d > 0, "training needs at least one row and one feature");
+    require(d <= limits::max_features, "training is limited to 1000000000 features");
+    require(n_classes >= 2, "training needs at least 2 classes, but the labels hold only 1 class");
+    require(n_classes <= limits::max_classes, "training is limited to 1000000 classes");
+    if (classes_.size() != n)
+        refuse(std::to_string(n) + " rows came with " + std::to_string(classes_.size()) +
+               " labels");
+    if (!weights_.empty() && weights_.size() != n)
+        refuse(std::to_string(n) + " rows came with " + std::to_string(weights_.size()) +
+               " weights");
+    for (std::size_t row = 0; row < n; ++row) {
+        if (std::size_t(classes_[row]) >= n_classes)
+            refuse("the class of training row " + std::to_string(row) + " is outside 0.." +
+                   std::to_string(n_classes - 1));
+        if (!is_finite(weight(row)) || weight(row) < 0)
+            refuse("the weight of training row " + std::to_string(row) +
+                   " is negative, NaN or infinite");
+    }
+    if (std::all_of(weights_.begin(), weights_.end(), [](double w) { return w == 1; }))
+        weights_.clear();
+
+    const Survey found = survey(features);
+    largest_magnitude_ = found.largest_magnitude;
+    const bool dense = d <= always_dense_features ||
+                       double(found.n_nonzeros) >= least_dense_share * double(n) * double(d);
+    if (dense && is_contiguous_real(features)) return;
+    std::vector<std::size_t> every_row(n);
+    std::iota(every_row.begin(), every_row.end(), std::size_t{0});
+    Stored stored = store(features, every_row, dense, found.n_nonzeros);
+    features_ = stored.rows;
+    owner_ = std::move(stored.owner);
+}
+
+TrainingSet TrainingSet::subset(const std::vector<std::size_t>& rows) const {
+    std::vector<std::int32_t> classes;
+    std::vector<double> weights;
+    for (const std::size_t row : rows) {
+        require(row < n_rows(), "a subset names a row outside the training set");
+        classes.push_back(classes_[row]);
+        weights.push_back(weight(row));
+    }
+    Stored stored = store(features_, rows, !features_.is_sparse(), 0);
+    TrainingSet part(stored.rows, std::move(classes), n_classes_, std::move(weights));
+    if (!part.owner_) part.owner_ = std::move(stored.owner);
+    return part;
+}
+
+TrainingSet TrainingSet::with_features(const Rows& features,
+                                       std::shared_ptr<const void> owner) const {
+    TrainingSet other(features, classes_, n_classes_, weights_);
+    if (!other.owner_) other.owner_ = std::move(owner);
+    return other;
+}
+
+std::vector<std::int32_t> stratified_folds(const std::vector<std::int32_t>& classes,
+                                           std::size_t n_folds, std::uint64_t seed) {
+    require(n_folds >= 2, "holding rows out needs at least 2 folds");
+    std::vector<std::size_t> order(classes.size());
+    std::iota(order.begin(), order.end(), std::size_t{0});
+    Random(seed).shuffle(order);
+    std::stable_sort(order.begin(), order.end(),
+                     [&](std::size_t a, std::size_t b) { return classes[a] < classes[b]; });
+    std::vector<std::int32_t> folds(classes.size());
+    std::size_t dealt = 0;
+    for (std::size_t p = 0; p < order.size(); ++p) {
+        const std::int32_t own = classes[order[p]];
+        const bool alone = (p == 0 || classes[order[p - 1]] != own) &&
+                           (p + 1 == order.size() || classes[order[p + 1]] != own);
+        folds[order[p]] = alone ? -1 : std::int32_t(dealt++ % n_folds);
+    }
+    return folds;
+}
+
+}  // namespace ecoc

@@ -1,0 +1,60 @@
+// Hashed text and LIBSVM files can name far more features than occur.
+#include "features/feature_selection.hpp"
+
+#include <algorithm>
+#include <memory>
+
+#include "base/bits.hpp"
+
+namespace ecoc {
+namespace {
+
+constexpr std::size_t most_features_always_kept = std::size_t{1} << 16;
+
+template <class T>
+TrainingSet with_only_as(const TrainingSet& data, const std::vector<std::uint32_t>& kept) {
+    struct Arrays {
+        std::vector<T> values;
+        std::vector<std::int64_t> starts{0};
+        std::vector<std::int32_t> indices;
+    };
+    const auto csr = std::make_shared<Arrays>();
+    for (std::size_t row = 0; row < data.n_rows(); ++row) {
+        auto place = kept.begin();
+        data.features().for_each_entry(row, [&](std::size_t feature, double value) {
+            place = std::lower_bound(place, kept.end(), feature);
+            if (place == kept.end() || *place != feature) return;
+            csr->indices.push_back(std::int32_t(place - kept.begin()));
+            csr->values.push_back(T(value));
+        });
+        csr->starts.push_back(std::int64_t(csr->values.size()));
+    }
+    return data.with_features(Rows::csr(csr->values.data(), csr->starts.data(), csr->indices.data(),
+                                        data.n_rows(), kept.size()),
+                              csr);
+}
+
+}  // namespace
+
+std::vector<std::uint32_t> kept_features(const TrainingSet& data) {
+    const Rows& rows = data.features();
+    if (!rows.is_sparse() || rows.n_features <= most_features_always_kept) return {};
+    std::vector<std::uint64_t> occurs(words_for(rows.n_features));
+    for (std::size_t p = 0; p < rows.n_values; ++p)
+        occurs[rows.feature_at(p) / 64] |= bit_of(rows.feature_at(p));
+    if (rows.n_values == 0) occurs[0] = 1;  // a model reads at least one feature
+
+    std::vector<std::uint32_t> kept;
+    for (std::size_t word = 0; word < occurs.size(); ++word)
+        for (std::size_t i = 64 * word; occurs[word] != 0 && i < 64 * (word + 1); ++i)
+            if (occurs[word] & bit_of(i)) kept.push_back(std::uint32_t(i));
+    if (2 * kept.size() > rows.n_features) return {};
+    return kept;
+}
+
+TrainingSet with_only(const TrainingSet& data, const std::vector<std::uint32_t>& kept) {
+    return data.features().scalar == Scalar::float32 ? with_only_as<float>(data, kept)
+                                                     : with_only_as<double>(data, kept);
+}
+
+}  // namespace ecoc

@@ -1,0 +1,127 @@
+#include "ecoc/feature_space.hpp"
+
+#include <utility>
+
+#include "base/require.hpp"
+#include "features/feature_selection.hpp"
+#include "features/nystroem.hpp"
+#include "features/outliers.hpp"
+#include "features/scaling.hpp"
+
+namespace ecoc {
+namespace {
+
+bool is_same_map(const RbfMap& a, const RbfMap& b) {
+    return a.offset == b.offset && a.scale == b.scale && a.landmarks == b.landmarks;
+}
+
+}  // namespace
+
+TrainingSet without_weightless_rows(const TrainingSet& data) {
+    std::vector<std::size_t> kept;
+    for (std::size_t row = 0; row < data.weights().size(); ++row)
+        if (data.weight(row) > 0) kept.push_back(row);
+    if (kept.size() == data.weights().size()) return data;
+    require(!kept.empty(), "every row's weight is zero");
+    return data.subset(kept);
+}
+
+FeatureSpace::FeatureSpace(const TrainingSet& data, const FeatureSettings& settings,
+                           const Control& control)
+    : settings_(settings), raw_(std::make_shared<TrainingSet>(without_weightless_rows(data))) {
+    if (settings.kernel) check_rbf_kernel(*raw_, *settings.kernel);
+    if (settings.drop_unused && !settings.kernel) kept_ = kept_features(*raw_);
+    select_features();
+    if (settings.standardize || settings.kernel) {
+        const Moments moments(*inputs_, summary_);
+        if (settings.standardize)
+            scaling_ = moments.standardizing(!raw_->features().is_sparse());
+        else
+            dominant_feature_ = moments.dominant_feature(summary_);
+        if (settings.kernel)
+            nystroem_ = std::make_shared<NystroemMap>(
+                fit_rbf_map(*inputs_, moments, scaling_, *settings.kernel), control);
+    }
+    map_rows(control);
+}
+
+FeatureSpace::FeatureSpace(const TrainingSet& data, const Model& trained, const Control& control)
+    : kept_(trained.input.features),
+      raw_(std::make_shared<TrainingSet>(without_weightless_rows(data))),
+      scaling_(trained.scaling) {
+    require(data.n_features() == trained.n_features, "the rows have other features than the model");
+    select_features();
+    if (trained.kernel) nystroem_ = std::make_shared<NystroemMap>(*trained.kernel, control);
+    map_rows(control);
+}
+
+void FeatureSpace::select_features() {
+    inputs_ = kept_.empty() ? raw_ : std::make_shared<TrainingSet>(with_only(*raw_, kept_));
+    summary_ = summarize_features(*inputs_);
+}
+
+void FeatureSpace::map_rows(const Control& control) {
+    if (nystroem_)
+        mapped_ = std::make_shared<TrainingSet>(nystroem_->transform(*inputs_, control));
+    else
+        mapped_ = scaling_ ? std::make_shared<TrainingSet>(scaled(*inputs_, *scaling_)) : inputs_;
+}
+
+Model FeatureSpace::fold(ColumnWeights weights) const {
+    const std::size_t d = weights.n_features;
+    Model model;
+    if (nystroem_) {
+        nystroem_->fold(weights.coef);
+        model.kernel = nystroem_->rbf();
+    } else if (scaling_) {
+        for (std::size_t j = 0; j < weights.n_columns(); ++j)
+            for (std::size_t i = 0; i < d; ++i) {
+                weights.coef[j * d + i] /= scaling_->scale[i];
+                weights.intercept[j] -= weights.coef[j * d + i] * scaling_->mean[i];
+            }
+    }
+    model.n_features = raw_->n_features();
+    model.weights =
+        Weights::from_coefficients(weights.coef.data(), d, std::move(weights.intercept));
+    model.scaling = scaling_;
+    model.input.features = kept_;
+    model.feature_summary = summary_;
+    if (!nystroem_)
+        if (const auto typical = typical_rows(*inputs_, model))
+            model.feature_summary = summarize_features(*inputs_, *typical);
+    return model;
+}
+
+std::optional<ColumnWeights> FeatureSpace::unfold(const Model& model) const {
+    const bool same_kernel =
+        nystroem_ ? model.kernel && is_same_map(*model.kernel, nystroem_->rbf()) : !model.kernel;
+    const auto* values = static_cast<const double*>(model.weights.values.get());
+    if (!same_kernel || model.n_features != raw_->n_features() || !values ||
+        model.weights.precision != Precision::float64 || !model.input.offsets.empty())
+        return std::nullopt;
+
+    const std::size_t d = mapped_->n_features(), n_columns = model.weights.n_outputs;
+    ColumnWeights weights(n_columns, d);
+    weights.intercept = model.weights.bias;
+    for (std::size_t i = 0, theirs = 0; i < d; ++i) {  // the model may have kept other features
+        const std::size_t feature = kept_.empty() ? i : kept_[i];
+        if (model.input.features.empty()) theirs = feature;
+        while (theirs + 1 < model.weights.n_inputs && model.input.feature_of(theirs) < feature)
+            ++theirs;
+        if (model.input.feature_of(theirs) != feature) continue;
+        for (std::size_t j = 0; j < n_columns; ++j)
+            weights.coef[j * d + i] = values[theirs * n_columns + j];
+    }
+    if (nystroem_) {
+        nystroem_->unfold(weights.coef);
+    } else if (scaling_) {
+        for (std::size_t j = 0; j < n_columns; ++j)
+            for (std::size_t i = 0; i < d; ++i) {
+                weights.intercept[j] += weights.coef[j * d + i] * scaling_->mean[i];
+                weights.coef[j * d + i] *= scaling_->scale[i];
+            }
+    }
+    return weights;
+}
+
+}  // namespace ecoc

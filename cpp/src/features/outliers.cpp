@@ -1,0 +1,77 @@
+// A row's size is the most that one of its features moves a margin from where the feature's median
+// would put it. Measured so, a rare word or an unused feature makes no row an outlier.
+#include "features/outliers.hpp"
+
+#include <algorithm>
+#include <cmath>
+
+#include "runtime/centring.hpp"
+
+namespace ecoc {
+namespace {
+
+constexpr std::size_t sample_size = 255;
+constexpr double usual_share = 0.9;
+constexpr double outlier_factor = 16;  // times the size that the usual share of rows stay within
+
+double quantile(std::vector<double>& values, double share) {
+    const auto place = values.begin() + std::ptrdiff_t(share * double(values.size() - 1));
+    std::nth_element(values.begin(), place, values.end());
+    return *place;
+}
+
+std::vector<double> medians(const Rows& rows, const RowList& sample) {
+    std::vector<double> found(rows.n_features), column(sample.size());
+    if (rows.is_sparse()) return found;
+    rows.visit([&](const auto* values) {
+        for (std::size_t i = 0; i < rows.n_features; ++i) {
+            for (std::size_t r = 0; r < sample.size(); ++r)
+                column[r] = double(values[sample[r] * rows.n_features + i]);
+            found[i] = quantile(column, 0.5);
+        }
+    });
+    return found;
+}
+
+}  // namespace
+
+std::optional<RowList> typical_rows(const TrainingSet& inputs, const Model& model) {
+    const Rows& rows = inputs.features();
+    const FeatureSummary& all = *model.feature_summary;
+    const RowList sample = spread_rows(rows.n_rows, sample_size);
+    const std::vector<double> centre = medians(rows, sample);
+    std::vector<double> weight(rows.n_features);
+    double largest = 0;
+    for (std::size_t i = 0; i < rows.n_features; ++i) {
+        weight[i] = influence(model, i);
+        largest = std::max(
+            largest, weight[i] * std::max(all.maximum[i] - centre[i], centre[i] - all.minimum[i]));
+    }
+    const auto size_of = [&](std::size_t row) {
+        double size = 0;
+        rows.for_each_entry(row, [&](std::size_t i, double value) {
+            size = std::max(size, weight[i] * std::abs(value - centre[i]));
+        });
+        return size;
+    };
+
+    std::vector<double> sizes;
+    for (const std::size_t row : sample)
+        if (const double size = size_of(row); size > 0) sizes.push_back(size);
+    if (sizes.empty()) return std::nullopt;
+    const double limit = outlier_factor * quantile(sizes, usual_share);
+    if (!(largest > limit)) return std::nullopt;
+
+    // A class that lies wholly out there is no accident, and must stay within the ranges.
+    std::vector<bool> is_near(rows.n_rows), has_near_row(inputs.n_classes());
+    for (std::size_t row = 0; row < rows.n_rows; ++row)
+        if (size_of(row) <= limit)
+            is_near[row] = has_near_row[std::size_t(inputs.classes()[row])] = true;
+    RowList typical;
+    for (std::size_t row = 0; row < rows.n_rows; ++row)
+        if (is_near[row] || !has_near_row[std::size_t(inputs.classes()[row])])
+            typical.push_back(row);
+    return typical;
+}
+
+}  // namespace ecoc

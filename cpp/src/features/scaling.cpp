@@ -1,0 +1,160 @@
+#include "features/scaling.hpp"
+
+#include <algorithm>
+#include <cmath>
+#include <memory>
+
+#include "base/require.hpp"
+#include "ecoc/feature_space.hpp"
+
+namespace ecoc {
+namespace {
+
+// Dividing by less would cancel every digit of the folded model, or overflow it.
+constexpr double least_relative_deviation = 1e-12;
+constexpr double least_deviation = 1e-150;
+
+// Whether the values are neighbouring float32 numbers, as a constant is after some arithmetic.
+// Whole numbers that float32 can count through, or that came as float64, are taken at their word.
+bool is_float32_noise(double least, double most, Scalar scalar) {
+    constexpr double few_steps = 4 * 0x1p-23, largest_countable = 0x1p24;
+    const double size = std::max(-least, most);
+    if (size > 1e38 || float(least) != least || float(most) != most) return false;
+    const bool is_whole = least == std::floor(least) && most == std::floor(most);
+    if (is_whole && (size <= largest_countable || scalar != Scalar::float32)) return false;
+    return most - least <= few_steps * size;
+}
+
+bool holds_whole_numbers(const Rows& rows, const RowList& chosen) {
+    bool whole = true;
+    for (std::size_t r = 0; r < chosen.size() && whole; ++r)
+        rows.for_each_entry(chosen[r], [&](std::size_t, double value) {
+            whole = whole && std::abs(value) < 0x1p53 && double(std::int64_t(value)) == value;
+        });
+    return whole;
+}
+
+template <class T>
+TrainingSet scaled_as(const TrainingSet& data, const Scaling& scaling) {
+    Rows rows = data.features();
+    auto values = std::make_shared<std::vector<T>>(
+        rows.is_sparse() ? rows.n_values : rows.n_rows * rows.n_features);
+    T* out = values->data();
+    for (std::size_t row = 0; row < rows.n_rows; ++row)
+        rows.for_each_entry(row, [&](std::size_t i, double value) {
+            *out++ = T((value - scaling.mean[i]) / scaling.scale[i]);
+        });
+    rows.values = values->data();
+    return data.with_features(rows, values);  // which copies CSR, indices and all
+}
+
+}  // namespace
+
+FeatureSummary summarize_features(const TrainingSet& data) {
+    return summarize_features(data, every_row(data.n_rows()));
+}
+
+FeatureSummary summarize_features(const TrainingSet& data, const RowList& chosen) {
+    const Rows& rows = data.features();
+    const std::size_t d = rows.n_features;
+    FeatureSummary summary{std::vector<double>(d, HUGE_VAL), std::vector<double>(d, -HUGE_VAL),
+                           std::vector<double>(d), holds_whole_numbers(rows, chosen)};
+    double* minimum = summary.minimum.data();
+    double* maximum = summary.maximum.data();
+    double* mean = summary.mean.data();
+    const double share = 1 / double(chosen.size());
+    for (const std::size_t row : chosen)
+        rows.for_each_entry(row, [=](std::size_t i, double value) {
+            minimum[i] = std::min(minimum[i], value);
+            maximum[i] = std::max(maximum[i], value);
+            mean[i] += share * value;
+        });
+
+    std::vector<std::size_t> n_stored(d, rows.is_sparse() ? 0 : chosen.size());
+    if (rows.is_sparse())
+        for (const std::size_t row : chosen)
+            rows.for_each_entry(row, [&](std::size_t i, double) { ++n_stored[i]; });
+    for (std::size_t i = 0; i < d; ++i) {
+        if (n_stored[i] < chosen.size()) {
+            minimum[i] = std::min(minimum[i], 0.0);
+            maximum[i] = std::max(maximum[i], 0.0);
+        }
+        mean[i] = std::clamp(mean[i], minimum[i], maximum[i]);
+    }
+    return summary;
+}
+
+Moments::Moments(const TrainingSet& data, const FeatureSummary& summary)
+    : mean(data.n_features()), deviation(data.n_features()) {
+    const Rows& rows = data.features();
+    const std::size_t d = rows.n_features;
+    double total_weight = 0;
+    for (std::size_t row = 0; row < rows.n_rows; ++row) total_weight += data.weight(row);
+    require(std::isfinite(total_weight), "the rows' weights are too large to add up");
+
+    std::vector<double> stored_weight(d);
+    for (std::size_t row = 0; row < rows.n_rows; ++row) {
+        const double weight = data.weight(row), share = weight / total_weight;
+        rows.for_each_entry(row, [&](std::size_t i, double value) {
+            mean[i] += share * value;
+            stored_weight[i] += weight;
+        });
+    }
+
+    // Measured in units of each feature's magnitude, so that no square overflows.
+    std::vector<double> unit(d), variance(d);
+    for (std::size_t i = 0; i < d; ++i) {
+        mean[i] = std::clamp(mean[i], summary.minimum[i], summary.maximum[i]);
+        unit[i] = std::max({-summary.minimum[i], summary.maximum[i], least_deviation});
+        const double share_of_zeros = std::max(0.0, 1 - stored_weight[i] / total_weight);
+        variance[i] = share_of_zeros * (mean[i] / unit[i]) * (mean[i] / unit[i]);
+    }
+    for (std::size_t row = 0; row < rows.n_rows; ++row) {
+        const double share = data.weight(row) / total_weight;
+        rows.for_each_entry(row, [&](std::size_t i, double value) {
+            const double difference = (value - mean[i]) / unit[i];
+            variance[i] += share * difference * difference;
+        });
+    }
+    for (std::size_t i = 0; i < d; ++i) {
+        deviation[i] = std::sqrt(variance[i]) * unit[i];
+        if (deviation[i] <
+                std::max(least_deviation, least_relative_deviation * std::abs(mean[i])) ||
+            is_float32_noise(summary.minimum[i], summary.maximum[i], rows.scalar))
+            deviation[i] = 0;
+    }
+    require(all_finite(deviation), "the features' scale is too large to standardise");
+}
+
+Scaling Moments::standardizing(bool centre) const {
+    Scaling scaling{centre ? mean : std::vector<double>(mean.size()), deviation};
+    for (std::size_t i = 0; i < mean.size(); ++i)
+        if (deviation[i] == 0) scaling.scale[i] = std::max(1.0, std::abs(mean[i]));
+    return scaling;
+}
+
+// Whole ranges are compared with it, since a rare word or a pixel in a corner has a small deviation
+// on the same scale as the rest.
+std::optional<std::size_t> Moments::dominant_feature(const FeatureSummary& summary) const {
+    constexpr double ranges_per_deviation = 3;
+    const auto widest = std::max_element(deviation.begin(), deviation.end());
+    std::size_t n_varying = 0, n_hidden = 0;
+    for (std::size_t i = 0; i < deviation.size(); ++i) {
+        if (deviation[i] == 0) continue;
+        ++n_varying;
+        n_hidden += ranges_per_deviation * (summary.maximum[i] - summary.minimum[i]) < *widest;
+    }
+    if (n_hidden == 0 || 4 * n_hidden < n_varying) return std::nullopt;
+    return std::size_t(widest - deviation.begin());
+}
+
+TrainingSet scaled(const TrainingSet& data, const Scaling& scaling) {
+    const auto is_zero = [](double value) { return value == 0; };
+    require(!data.features().is_sparse() ||
+                std::all_of(scaling.mean.begin(), scaling.mean.end(), is_zero),
+            "sparse rows can't be centred");
+    return data.features().scalar == Scalar::float32 ? scaled_as<float>(data, scaling)
+                                                     : scaled_as<double>(data, scaling);
+}
+
+}  // namespace ecoc

@@ -1,0 +1,44 @@
+#include "learners/common/problem_checks.hpp"
+
+#include <algorithm>
+#include <string>
+
+#include "base/require.hpp"
+#include "ecoc/limits.hpp"
+
+namespace ecoc {
+namespace {
+
+// A Newton step multiplies up to three costs by four features, which must not overflow.
+constexpr double largest_feature = 1e30;
+constexpr double largest_cost = 1e30;
+
+}  // namespace
+
+void check_problem(const TrainingSet& data, const CodeMatrix& columns, const ColumnWeights* start,
+                   const LearnerSettings& settings) {
+    if (columns.n_classes != data.n_classes())
+        refuse("the code has " + std::to_string(columns.n_classes) + " rows, but the data has " +
+               std::to_string(data.n_classes()) + " classes");
+    require(all_ternary(columns.entries.data(), columns.entries.size()),
+            "a code's entries must be -1, 0 or +1");
+    require(columns.n_columns <= limits::max_weights / data.n_features(),
+            "training is limited to 4000000000 weights (features x columns); use a shorter code");
+    require(data.largest_magnitude() <= largest_feature,
+            "features beyond 1e30 are on too large a scale to train on; rescale or standardize "
+            "them");
+
+    const auto& weights = data.weights();
+    const double heaviest = weights.empty() ? 1 : *std::max_element(weights.begin(), weights.end());
+    require(std::max(settings.c_positive, settings.c_negative) * heaviest <= largest_cost,
+            "C times a row's weight is beyond 1e30, too large a scale to train with");
+
+    if (!start) return;
+    require(start->n_columns() == columns.n_columns && start->n_features == data.n_features() &&
+                start->coef.size() == columns.n_columns * data.n_features(),
+            "the weights to start from have another shape than the ones to train");
+    require(all_finite(start->coef) && all_finite(start->intercept),
+            "the weights to start from contain NaN or infinity");
+}
+
+}  // namespace ecoc
