@@ -95,9 +95,11 @@ Model decoded(const Model& model, const Decoder& decoder, const DecodingSettings
 
 void register_decoding(py::module_& module) {
     py::class_<DecodingSettings>(module, "DecodingSettings")
-        .def(py::init([](bool probability, const InputArray<double>& costs, std::uint64_t seed) {
+        .def(py::init([](bool probability, const InputArray<double>& costs, std::uint64_t seed,
+                         std::shared_ptr<Decoder> challenger) {
             DecodingSettings settings{probability, to_vector(costs)};
             settings.seed = seed;
+            settings.challenger = std::move(challenger);
             return settings;
         }))
         .def("validate", &DecodingSettings::validate);

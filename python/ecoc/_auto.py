@@ -14,6 +14,8 @@ MOST_PAIRED_CLASSES = 100
 MOST_PAIRED_WEIGHTS = 4_000_000
 MOST_WEIGHTS = 250_000_000
 FEWEST_SHORT_COLUMNS = 64
+MOST_LEARNED_CLASSES = 50
+MOST_LEARNED_FEATURES = 256
 
 FEWEST_EMBEDDING_CLASSES = 20
 FEWEST_EMBEDDING_FEATURES = 64
@@ -59,3 +61,9 @@ def choose_decoder(encoder: Encoder, has_estimator: bool) -> Decoder:
     if encoder.name == "ovo" and has_estimator:  # whose margins may have any scale
         return create_decoder("hd", break_ties=True)
     return create_decoder("loss_weighted", loss="squared_hinge")
+
+
+def choose_challenger(encoder: Encoder, n_classes: int, width: int) -> Decoder | None:
+    """Probabilities hold rows out anyway, and weak columns gain much from being weighed anew."""
+    are_weak = encoder.name != "ovo" and width <= MOST_LEARNED_FEATURES
+    return create_decoder("learned") if are_weak and 2 < n_classes <= MOST_LEARNED_CLASSES else None

@@ -82,7 +82,7 @@ class ECOCClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
     estimator : scikit-learn classifier or None
         Replaces the built-in linear learner, and with it `loss` to `n_components`.
     probability : bool
-        Calibrates `predict_proba` on held-out rows. It changes no label or score.
+        Calibrates `predict_proba` on held-out rows. It costs no accuracy.
     cost_matrix : array of shape (n_classes, n_classes) or None
         Entry [k, j] is the cost of predicting j for a row of class k. It needs `probability`.
     class_weight : dict, "balanced" or None
@@ -187,7 +187,7 @@ class ECOCClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
     def _adopt(self, fitted: Fitted, machine: Machine) -> None:
         self._fitted: Fitted = fitted
         self.classes_, self.n_iter_ = fitted.labels, fitted.n_iter
-        self.encoder_, self.decoder_ = machine.encoder, machine.decoder
+        self.encoder_, self.decoder_ = machine.encoder, machine.decoder_of(fitted.model)
 
     def predict(self, X: Features) -> NDArray[Any]:
         """Each row's label."""

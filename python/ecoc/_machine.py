@@ -38,6 +38,7 @@ class Machine:
     seed: int = 0
     n_jobs: int | None = None
     verbose: bool = False
+    challenger: Decoder | None = None  # as in DecodingSettings
 
     def train(self, data: _core.TrainingSet, start: _core.Model | None = None) -> Trained:
         columns = self.train_columns(data, lambda: self.feature_space(data), start)
@@ -89,7 +90,13 @@ class Machine:
     @property
     def decoding(self) -> _core.DecodingSettings:
         costs = () if self.costs is None else self.costs
-        return _core.DecodingSettings(self.probability, costs, self.seed)
+        challenger = self.challenger._native() if self.challenger else None
+        return _core.DecodingSettings(self.probability, costs, self.seed, challenger)
+
+    def decoder_of(self, model: _core.Model) -> Decoder:
+        if self.challenger and model.decoder == self.challenger.name:
+            return self.challenger
+        return self.decoder
 
     @property
     def _features(self) -> _core.FeatureSettings:

@@ -89,6 +89,9 @@ def machine_for(
     clf: ECOCClassifier, encoder: Encoder, n_classes: int, n_features: int, seed: int
 ) -> Machine:
     gamma = {"scale": None, "auto": 1 / n_features}.get(clf.gamma, clf.gamma)  # type: ignore[arg-type]
+    challenger = None
+    if clf.probability and is_auto(clf.decoder):
+        challenger = _auto.choose_challenger(encoder, n_classes, _n_landmarks(clf) or n_features)
     return Machine(
         encoder,
         _decoder(clf, encoder),
@@ -103,6 +106,7 @@ def machine_for(
         seed=seed,
         n_jobs=clf.n_jobs,
         verbose=bool(clf.verbose),
+        challenger=challenger,
     )
 
 

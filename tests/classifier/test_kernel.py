@@ -80,6 +80,15 @@ def test_features_of_very_different_scales_get_a_hint():
     assert len(caught) == 1
 
 
+def test_so_do_a_year_and_a_few_buried_features(blobs):
+    X, y = blobs
+    with pytest.warns(UserWarning, match="feature 3 .*standardize=True"):
+        ECOCClassifier(kernel="rbf").fit(X + np.array([0, 0, 0, 2020, 0]), y)
+    noise = 1e5 * np.random.default_rng(0).normal(size=(len(y), 30))
+    with pytest.warns(UserWarning, match="standardize=True"):
+        ECOCClassifier(kernel="rbf").fit(np.c_[X, noise], y)
+
+
 @pytest.mark.filterwarnings("error")
 def test_features_of_one_scale_get_none(optdigits):
     for X, y in (optdigits[:2], banking77()[:2], load_iris(return_X_y=True)):

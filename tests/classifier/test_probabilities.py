@@ -5,7 +5,7 @@ import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 from scipy.special import softmax
 from sklearn.linear_model import LogisticRegression
-from sklearn.metrics import log_loss
+from sklearn.metrics import balanced_accuracy_score, log_loss, roc_auc_score
 from sklearn.svm import LinearSVC
 
 import ecoc
@@ -44,6 +44,33 @@ def test_asking_for_probabilities_changes_no_score_and_loses_no_class(settings):
     assert_array_equal(clf.predict_proba(X).argmax(axis=1), plain.predict(X))
     if "encoder" not in settings:
         assert_array_equal(clf.predict(X[-3:]), y[-3:])
+
+
+@pytest.mark.parametrize("encoder", ["ovr", "random_dense"])
+def test_weak_columns_are_weighed_anew_where_that_clearly_gains(letter, encoder):
+    X, y, X_test, y_test = letter
+    X, y = X[:3000], y[:3000]
+    plain = ECOCClassifier(encoder, random_state=0).fit(X, y)
+    clf = ECOCClassifier(encoder, probability=True, random_state=0).fit(X, y)
+    assert clf.decoder_.name == clf.to_predictor()._model.decoder == "learned"
+    assert clf.score(X_test, y_test) > plain.score(X_test, y_test) + 0.03
+    assert len(set(clf.predict(X_test))) == 26
+    assert roc_auc_score(y_test[:, None] == clf.classes_, clf.decision_function(X_test)) > 0.92
+    again = plain.set_params(probability=True).with_decoder("auto", X, y)
+    assert_array_equal(again.predict_proba(X_test), clf.predict_proba(X_test))
+
+
+@pytest.mark.parametrize("encoder", ["ovr", "random_dense"])
+@pytest.mark.parametrize("seed", range(3))
+def test_that_costs_rare_classes_nothing(letter, encoder, seed):
+    X, y, X_test, y_test = long_tailed(letter, seed)
+    plain, calibrated = (
+        balanced_accuracy_score(
+            y_test, ECOCClassifier(encoder, probability=p, random_state=0).fit(X, y).predict(X_test)
+        )
+        for p in (False, True)
+    )
+    assert calibrated >= plain - 0.02
 
 
 @pytest.mark.parametrize("name", ["letter", "optdigits", "banking77"])

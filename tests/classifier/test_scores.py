@@ -67,6 +67,18 @@ def test_other_square_codes_keep_their_sums(blobs, entry):
     assert_allclose(clf.decision_function(X), clf.binary_outputs(X) @ code.T, atol=1e-9)
 
 
+def test_learned_scores_are_centred(letter):
+    X, y, X_test, y_test = (part[:1500] for part in letter)
+    clf = ECOCClassifier("ovr").fit(X, y)
+    margins = clf.binary_outputs(X_test)
+    plan = ecoc.create_decoder("learned").plan(
+        clf.codebook_, margins, np.searchsorted(clf.classes_, y_test)
+    )
+    log_odds = plan.scores(margins)
+    scores = clf.with_decoder("learned", X_test, y_test).decision_function(X_test)
+    assert_allclose(scores, log_odds - log_odds.mean(axis=1, keepdims=True), atol=1e-8)
+
+
 def test_a_decoder_alone_and_a_users_own_keep_their_sums(blobs):
     class Sums(ecoc.Decoder):
         def plan(self, codebook):

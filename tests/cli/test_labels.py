@@ -83,6 +83,7 @@ def with_column(name, values, rows, place=0):
         ("code", _GAPS, 1),
         ("code", range(30, 0, -1), 0),
         ("sampleId", _BY_CLASS, 0),
+        ("sample_number", [500 + row // 2 for row in range(30)], 0),
     ],
 )
 def test_an_identifier_that_gives_the_label_away(cli, name, values, place):

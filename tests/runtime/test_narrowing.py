@@ -135,6 +135,25 @@ def test_a_column_of_float32_noise_counts_as_constant(optdigits, value, settings
         assert_allclose(clf.decision_function(nearby), clf.decision_function(at_value), atol=1e-2)
 
 
+@pytest.mark.parametrize(
+    "pair", [(0.3, 0.30000004), (0.3, float(np.float32(0.3))), (0.300000012, 0.300000042)]
+)
+def test_so_it_does_once_printed(optdigits, pair):
+    X, y = optdigits[0][:500], optdigits[1][:500]
+    clf = ECOCClassifier(standardize=True).fit(np.c_[X, np.resize(pair, 500)], y)
+    assert np.abs(clf.coef_[:, -1]).max() < 1e-3
+
+
+@pytest.mark.parametrize(
+    ("first", "step", "dtype"),
+    [(1.7e15, 100, np.float64), (1.7e9, 256, np.float32), (1e6 + 0.01, 0.01, np.float64)],
+)
+def test_small_real_steps_are_no_noise(first, step, dtype):
+    y = np.arange(99) % 3
+    X = (first + step * y[:, None]).astype(dtype)
+    assert ECOCClassifier(standardize=True).fit(X, y).score(X, y) == 1
+
+
 def test_counts_in_float32s_last_digit_are_no_noise():
     y = np.arange(100) % 2
     X = (1.6e7 + y[:, None]).astype(np.float32)
@@ -169,11 +188,18 @@ def test_so_does_a_wild_sparse_row():
     assert_keeps_labels(clf.to_predictor("int8"), clf, X[600:], 0.1)
 
 
-def test_a_far_class_is_no_outlier():
-    y = np.repeat([0, 1, 2], [300, 300, 10])
-    X = np.random.default_rng(0).normal(size=(610, 2)) + np.array([[0, 0], [5, 0], [0, 3000]])[y]
-    clf = ECOCClassifier(standardize=True).fit(X, y)
-    assert_array_equal(clf.to_predictor("int8").predict(X[-10:]), y[-10:])
+@pytest.mark.parametrize("n_near", [0, 1, 10])
+@pytest.mark.parametrize("encoder", ["auto", "ovr"])
+def test_a_far_class_is_no_outlier(n_near, encoder):
+    rng = np.random.default_rng(0)
+    y = np.r_[np.full(25, 6), np.arange(5000) % 6]
+    X = np.c_[rng.normal(3 * rng.normal(size=(7, 4))[y]), rng.random(len(y))]
+    X[:25, :4] = X[25:50, :4]
+    X[n_near:25, 4] = rng.uniform(500, 1000, 25 - n_near)
+    clf = ECOCClassifier(encoder).fit(X, y)
+    assert clf._fitted.model.feature_summary[1][4] == X[:, 4].max()
+    assert clf._fitted.model.narrowing.int8.n_rows > 1024  # with more of the rare class
+    assert_array_equal(clf.to_predictor("int8").predict(X[n_near:25]), 6)
 
 
 def cancelling_rows():

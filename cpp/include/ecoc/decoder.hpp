@@ -30,6 +30,16 @@ struct Evidence {
 /// Which rows a decoder learns from: none, the training rows, or rows that the learners never saw.
 enum class EvidenceKind { none, training, held_out };
 
+/// A part that all classes share changes no label, but keeps a class's scores from ranking rows.
+/// This tells a trained model how to leave it out.
+enum class ScoreKind {
+    as_planned,
+    /// Under one-vs-rest the largest margin wins, so each class's own margin is its score.
+    margins,
+    /// Only differences between the classes count, so the scores are centred on their mean.
+    log_odds,
+};
+
 class Decoder {
 public:
     virtual ~Decoder() = default;
@@ -43,9 +53,7 @@ public:
     virtual void check(const Codebook&) const {}
     /// Whether training may save memory by passing evidence that has an `own_width`.
     virtual bool reads_only_own_columns() const { return false; }
-    /// Whether, under one-vs-rest, a score is a multiple of the class's margin plus something that
-    /// all classes share. A trained model then scores by the margin alone, which ranks rows.
-    virtual bool follows_margins() const { return false; }
+    virtual ScoreKind score_kind() const { return ScoreKind::as_planned; }
 };
 
 /// The positive t for which softmax(t * scores) has the least log loss on held-out rows. Where

@@ -4,6 +4,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <functional>
+#include <memory>
 #include <optional>
 #include <vector>
 
@@ -20,6 +21,9 @@ struct DecodingSettings {
     std::vector<double> costs;
     std::size_t n_folds = 5;
     std::uint64_t seed = 0;
+    /// With `probability`, takes the decoder's place if it is clearly more accurate on the held-out
+    /// rows and loses no class. Model::decoder then names it.
+    std::shared_ptr<const Decoder> challenger = {};
 
     /// Throws std::invalid_argument that names the setting at fault.
     void validate(std::size_t n_classes) const;

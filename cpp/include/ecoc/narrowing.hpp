@@ -6,7 +6,7 @@
 namespace ecoc {
 
 /// A trained float64 model with `narrowing` filled in: it is compiled to float32 and to int8, and
-/// tried on up to 1,024 of the rows. LinearMulticlassMachine::train() does this itself. The model
+/// tried on about 1,000 of the rows. LinearMulticlassMachine::train() does this itself. The model
 /// keeps the counts and not the rows, and passes them on to whatever is compiled from it.
 Model measure_narrowing(Model trained, const TrainingSet& data, const Control& control = {});
 

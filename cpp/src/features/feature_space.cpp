@@ -38,6 +38,8 @@ FeatureSpace::FeatureSpace(const TrainingSet& data, const FeatureSettings& setti
             scaling_ = moments.standardizing(!raw_->features().is_sparse());
         else
             dominant_feature_ = moments.dominant_feature(summary_);
+        if (!settings.standardize && !dominant_feature_ && !settings.kernel->gamma)
+            dominant_feature_ = moments.distant_feature();
         if (settings.kernel)
             nystroem_ = std::make_shared<NystroemMap>(
                 fit_rbf_map(*inputs_, moments, scaling_, *settings.kernel), control);

@@ -12,6 +12,7 @@ namespace {
 
 constexpr std::size_t sample_size = 255;
 constexpr double usual_share = 0.9;
+constexpr double least_class_share = 0.2;
 constexpr double outlier_factor = 16;  // times the size that the usual share of rows stay within
 
 double quantile(std::vector<double>& values, double share) {
@@ -62,15 +63,22 @@ std::optional<RowList> typical_rows(const TrainingSet& inputs, const Model& mode
     const double limit = outlier_factor * quantile(sizes, usual_share);
     if (!(largest > limit)) return std::nullopt;
 
-    // A class that lies wholly out there is no accident, and must stay within the ranges.
-    std::vector<bool> is_near(rows.n_rows), has_near_row(inputs.n_classes());
-    for (std::size_t row = 0; row < rows.n_rows; ++row)
-        if (size_of(row) <= limit)
-            is_near[row] = has_near_row[std::size_t(inputs.classes()[row])] = true;
+    std::vector<bool> is_far(rows.n_rows);
+    std::vector<std::size_t> n_rows(inputs.n_classes()), n_far(inputs.n_classes());
+    const auto class_of = [&](std::size_t row) { return std::size_t(inputs.classes()[row]); };
+    for (std::size_t row = 0; row < rows.n_rows; ++row) {
+        is_far[row] = size_of(row) > limit;
+        ++n_rows[class_of(row)];
+        n_far[class_of(row)] += is_far[row];
+    }
+    // Where much of a class lies out there, that is no accident, and must stay within the ranges.
     RowList typical;
-    for (std::size_t row = 0; row < rows.n_rows; ++row)
-        if (is_near[row] || !has_near_row[std::size_t(inputs.classes()[row])])
+    for (std::size_t row = 0; row < rows.n_rows; ++row) {
+        const std::size_t far = n_far[class_of(row)], all_of_class = n_rows[class_of(row)];
+        if (!is_far[row] || far == all_of_class ||
+            (far > 1 && double(far) >= least_class_share * double(all_of_class)))
             typical.push_back(row);
+    }
     return typical;
 }
 

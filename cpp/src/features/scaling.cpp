@@ -2,7 +2,10 @@
 
 #include <algorithm>
 #include <cmath>
+#include <cstdio>
+#include <cstdlib>
 #include <memory>
+#include <numeric>
 
 #include "base/require.hpp"
 #include "ecoc/feature_space.hpp"
@@ -14,15 +17,27 @@ namespace {
 constexpr double least_relative_deviation = 1e-12;
 constexpr double least_deviation = 1e-150;
 
+// Whether it is a float32 number, or what one reads as after being written in a text file.
+bool came_from_float32(double value) {
+    const double narrow = float(value);
+    for (int digits = 1; digits <= 9 && narrow != value; ++digits) {
+        char text[32];
+        std::snprintf(text, sizeof text, "%.*g", digits, narrow);
+        if (std::strtod(text, nullptr) == value) return true;
+    }
+    return narrow == value;
+}
+
 // Whether the values are neighbouring float32 numbers, as a constant is after some arithmetic.
 // Whole numbers that float32 can count through, or that came as float64, are taken at their word.
 bool is_float32_noise(double least, double most, Scalar scalar) {
-    constexpr double few_steps = 4 * 0x1p-23, largest_countable = 0x1p24;
+    constexpr double largest_countable = 0x1p24;
     const double size = std::max(-least, most);
-    if (size > 1e38 || float(least) != least || float(most) != most) return false;
+    if (least == most || size > 1e38) return false;
     const bool is_whole = least == std::floor(least) && most == std::floor(most);
     if (is_whole && (size <= largest_countable || scalar != Scalar::float32)) return false;
-    return most - least <= few_steps * size;
+    const float two_steps_up = std::nextafter(std::nextafter(float(least), HUGE_VALF), HUGE_VALF);
+    return float(most) <= two_steps_up && came_from_float32(least) && came_from_float32(most);
 }
 
 bool holds_whole_numbers(const Rows& rows, const RowList& chosen) {
@@ -85,7 +100,7 @@ FeatureSummary summarize_features(const TrainingSet& data, const RowList& chosen
 }
 
 Moments::Moments(const TrainingSet& data, const FeatureSummary& summary)
-    : mean(data.n_features()), deviation(data.n_features()) {
+    : mean(data.n_features()), deviation(data.n_features()), is_noise(data.n_features()) {
     const Rows& rows = data.features();
     const std::size_t d = rows.n_features;
     double total_weight = 0;
@@ -118,9 +133,10 @@ Moments::Moments(const TrainingSet& data, const FeatureSummary& summary)
     }
     for (std::size_t i = 0; i < d; ++i) {
         deviation[i] = std::sqrt(variance[i]) * unit[i];
+        is_noise[i] = is_float32_noise(summary.minimum[i], summary.maximum[i], rows.scalar);
         if (deviation[i] <
                 std::max(least_deviation, least_relative_deviation * std::abs(mean[i])) ||
-            is_float32_noise(summary.minimum[i], summary.maximum[i], rows.scalar))
+            is_noise[i])
             deviation[i] = 0;
     }
     require(all_finite(deviation), "the features' scale is too large to standardise");
@@ -129,23 +145,40 @@ Moments::Moments(const TrainingSet& data, const FeatureSummary& summary)
 Scaling Moments::standardizing(bool centre) const {
     Scaling scaling{centre ? mean : std::vector<double>(mean.size()), deviation};
     for (std::size_t i = 0; i < mean.size(); ++i)
-        if (deviation[i] == 0) scaling.scale[i] = std::max(1.0, std::abs(mean[i]));
+        if (deviation[i] == 0)
+            scaling.scale[i] = is_noise[i] ? std::max(1.0, std::abs(mean[i])) : 1;
     return scaling;
 }
 
 // Whole ranges are compared with it, since a rare word or a pixel in a corner has a small deviation
 // on the same scale as the rest.
 std::optional<std::size_t> Moments::dominant_feature(const FeatureSummary& summary) const {
-    constexpr double ranges_per_deviation = 3;
+    constexpr double hiding_ratio = 3, burying_ratio = 300;
     const auto widest = std::max_element(deviation.begin(), deviation.end());
-    std::size_t n_varying = 0, n_hidden = 0;
+    std::size_t n_varying = 0, n_hidden = 0, n_buried = 0;
     for (std::size_t i = 0; i < deviation.size(); ++i) {
         if (deviation[i] == 0) continue;
+        const double range = summary.maximum[i] - summary.minimum[i];
         ++n_varying;
-        n_hidden += ranges_per_deviation * (summary.maximum[i] - summary.minimum[i]) < *widest;
+        n_hidden += hiding_ratio * range < *widest;
+        n_buried += burying_ratio * range < *widest;
     }
-    if (n_hidden == 0 || 4 * n_hidden < n_varying) return std::nullopt;
+    if (n_buried == 0 && (n_hidden == 0 || 4 * n_hidden < n_varying)) return std::nullopt;
     return std::size_t(widest - deviation.begin());
+}
+
+std::optional<std::size_t> Moments::distant_feature() const {
+    constexpr double most_ratio = 10;
+    const double centre = std::accumulate(mean.begin(), mean.end(), 0.0) / double(mean.size());
+    double between = 0, within = 0;
+    std::size_t farthest = 0;
+    for (std::size_t i = 0; i < mean.size(); ++i) {
+        between = std::hypot(between, mean[i] - centre);
+        within = std::hypot(within, deviation[i]);
+        if (std::abs(mean[i]) > std::abs(mean[farthest])) farthest = i;
+    }
+    if (within == 0 || between <= most_ratio * within) return std::nullopt;
+    return farthest;
 }
 
 TrainingSet scaled(const TrainingSet& data, const Scaling& scaling) {

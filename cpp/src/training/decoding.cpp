@@ -1,6 +1,7 @@
 #include "ecoc/decoding.hpp"
 
 #include <algorithm>
+#include <numeric>
 #include <string>
 #include <utility>
 
@@ -8,6 +9,7 @@
 #include "codes/decoders/calibration.hpp"
 #include "codes/decoders/plans.hpp"
 #include "data/row_lists.hpp"
+#include "training/hit_rates.hpp"
 
 namespace ecoc {
 namespace {
@@ -25,11 +27,59 @@ Evidence select_rows(const Evidence& evidence, const RowList& rows) {
             evidence.own_width};
 }
 
+void centre_scores(Plan& plan) {
+    const double share = 1 / double(plan.n_classes());
+    const double mean = share * std::accumulate(plan.constant.begin(), plan.constant.end(), 0.0);
+    for (double& constant : plan.constant) constant -= mean;
+    for (Term& term : plan.terms) {
+        term.shared.assign(plan.n_columns, 0);
+        for (std::size_t p = 0; p < term.columns.size(); ++p)
+            term.shared[term.columns[p]] -= share * term.coefficients[p];
+    }
+}
+
 Plan plan_for_model(const Decoder& decoder, const Codebook& codebook, const Evidence* evidence,
-                    const Control& control) {
-    if (decoder.follows_margins())
+                    Control control) {
+    control.progress = {};  // it counts the folds' training
+    if (decoder.score_kind() == ScoreKind::margins)
         if (auto own = decoders::own_margin_plan(codebook, control)) return std::move(*own);
-    return decoder.plan(codebook, evidence, control);
+    Plan plan = decoder.plan(codebook, evidence, control);
+    if (decoder.score_kind() == ScoreKind::log_odds) centre_scores(plan);
+    return plan;
+}
+
+struct Decoding {
+    std::string name;
+    Plan plan;
+    Evidence held_out_scores;  // only for probabilities
+};
+
+Decoding fit_decoder(const Decoder& decoder, const Codebook& codebook,
+                     const DecodingSettings& settings, EvidenceSource* evidence,
+                     const Control& control) {
+    const EvidenceKind kind = decoder.evidence_kind();
+    if (!evidence && kind != EvidenceKind::none)
+        refuse("the decoder \"" + decoder.name() + "\" learns from labelled rows, and got none");
+    require(evidence || !settings.probability,
+            "probabilities are calibrated on labelled rows, and got none");
+    decoder.check(codebook);
+
+    const Codebook* own = decoder.reads_only_own_columns() ? &codebook : nullptr;
+    const Evidence* rows = nullptr;
+    if (kind == EvidenceKind::training) rows = &evidence->training(control, own);
+    if (kind == EvidenceKind::held_out) rows = &evidence->held_out(settings, control, own);
+    Decoding fitted{decoder.name(), plan_for_model(decoder, codebook, rows, control), {}};
+    if (!settings.probability) return fitted;
+
+    // A plan is overconfident on the rows that it learnt from, so another scores each fold.
+    const auto plan_fold = [&](const RowList& kept) {
+        if (kind != EvidenceKind::held_out) return fitted.plan;
+        const Evidence known = select_rows(*rows, kept);
+        return plan_for_model(decoder, codebook, &known, control);
+    };
+    fitted.held_out_scores = evidence->held_out_scores(
+        plan_fold, calibration_rows(codebook.n_classes()), settings, control);
+    return fitted;
 }
 
 }  // namespace
@@ -56,37 +106,23 @@ Model with_decoder(Model model, const Decoder& decoder, const DecodingSettings& 
             "the decoder can only be changed while the model's outputs are its codebook's margins");
     const Codebook codebook(model.codebook, control);
     settings.validate(codebook.n_classes());
-    const EvidenceKind kind = decoder.evidence_kind();
-    if (!evidence && kind != EvidenceKind::none)
-        refuse("the decoder \"" + decoder.name() + "\" learns from labelled rows, and got none");
-    require(evidence || !settings.probability,
-            "probabilities are calibrated on labelled rows, and got none");
-    decoder.check(codebook);
-
-    const Codebook* own = decoder.reads_only_own_columns() ? &codebook : nullptr;
-    const Evidence* rows = nullptr;
-    if (kind == EvidenceKind::training) rows = &evidence->training(control, own);
-    if (kind == EvidenceKind::held_out) rows = &evidence->held_out(settings, control, own);
-    Control quiet = control;  // progress counts the folds' training
-    quiet.progress = {};
-    model.plan = plan_for_model(decoder, codebook, rows, quiet);
-    model.decoder = decoder.name();
-    model.costs = settings.costs;
-    model.inverse_temperature = 0;
-    model.curve = {};
+    const std::size_t K = codebook.n_classes();
+    Decoding chosen = fit_decoder(decoder, codebook, settings, evidence, control);
+    decoders::Calibration found{0, {}};
     if (settings.probability) {
-        // A plan is overconfident on the rows that it learnt from, so another scores each fold.
-        const auto plan_fold = [&](const RowList& kept) {
-            if (kind != EvidenceKind::held_out) return model.plan;
-            const Evidence known = select_rows(*rows, kept);
-            return plan_for_model(decoder, codebook, &known, quiet);
-        };
-        const std::size_t K = codebook.n_classes();
-        decoders::Calibration found = decoders::calibrate(
-            evidence->held_out_scores(plan_fold, calibration_rows(K), settings, control), K, quiet);
-        model.inverse_temperature = found.inverse_temperature;
-        model.curve = std::move(found.curve);
+        const HitRates holder(chosen.held_out_scores, K);
+        if (settings.challenger && holder.can_be_beaten()) {
+            Decoding other =
+                fit_decoder(*settings.challenger, codebook, settings, evidence, control);
+            if (HitRates(other.held_out_scores, K).clearly_beats(holder)) chosen = std::move(other);
+        }
+        found = decoders::calibrate(chosen.held_out_scores, K, control);
     }
+    model.plan = std::move(chosen.plan);
+    model.decoder = std::move(chosen.name);
+    model.costs = settings.costs;
+    model.inverse_temperature = found.inverse_temperature;
+    model.curve = std::move(found.curve);
     model.validate();
     return model;
 }

@@ -148,6 +148,8 @@ double LinearMulticlassMachine::decoding_bytes(const TrainingSet& data, std::siz
     if (settings_.decoding.probability || kind == EvidenceKind::held_out)  // the folds' weights
         bytes += 8 * double(settings_.decoding.n_folds) * double(width + 1) *
                  double(codebook.n_columns());
+    if (settings_.decoding.probability && settings_.decoding.challenger)
+        return bytes + 16 * double(data.n_rows()) * double(codebook.n_columns());
     if (kind == EvidenceKind::none) return bytes;
     std::size_t row_margins = codebook.n_columns();
     if (decoder.reads_only_own_columns()) {

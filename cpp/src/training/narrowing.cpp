@@ -23,6 +23,22 @@ std::size_t affordable_rows(const Model& model, const Rows& rows) {
     return std::clamp(most_multiply_adds / row_work, fewest_rows, most_rows);
 }
 
+// A rare class gets more than its share, or losing it would go unseen.
+RowList sample_rows(const TrainingSet& data, std::size_t count) {
+    const std::size_t quota = std::min<std::size_t>(16, count / data.n_classes());
+    RowList rows = spread_rows(data.n_rows(), count);
+    std::vector<bool> is_taken(data.n_rows());
+    std::vector<std::size_t> n_taken(data.n_classes());
+    for (const std::size_t row : rows) {
+        is_taken[row] = true;
+        ++n_taken[std::size_t(data.classes()[row])];
+    }
+    for (std::size_t row = 0; row < data.n_rows(); ++row)
+        if (!is_taken[row] && n_taken[std::size_t(data.classes()[row])]++ < quota)
+            rows.push_back(row);
+    return rows;
+}
+
 // -1 for a row that the precision can't hold.
 std::vector<std::int32_t> labels_of(Model model, const Rows& rows, const Control& control) {
     const Predictor predictor(std::move(model));
@@ -68,7 +84,7 @@ Model measure_narrowing(Model trained, const TrainingSet& data, const Control& c
     trained.narrowing = {};
     CodeMatrix codebook = std::exchange(trained.codebook, {});  // which may be too large to copy
     const TrainingSet sample =
-        data.subset(spread_rows(data.n_rows(), affordable_rows(trained, data.features())));
+        data.subset(sample_rows(data, affordable_rows(trained, data.features())));
     const Rows& rows = sample.features();
     const std::vector<std::int32_t> exact = labels_of(trained, rows, control);
 

@@ -14,7 +14,9 @@ _Progress: TypeAlias = Callable[[int, int], object] | None
 _RowMargins: TypeAlias = Callable[[list[int]], ArrayLike]
 
 class DecodingSettings:
-    def __init__(self, probability: bool, costs: ArrayLike, seed: int, /) -> None: ...
+    def __init__(
+        self, probability: bool, costs: ArrayLike, seed: int, challenger: Decoder | None, /
+    ) -> None: ...
     def validate(self, n_classes: int, /) -> None: ...
 
 class EvidenceSource:

@@ -13,13 +13,16 @@ from ecoc.cli._files.types import ROW_NUMBER_FIRST, Block, describe_column
 
 _LEAST_ROWS = 10  # fewer numbers may be in order by chance
 _FIRST_ROWS = 100  # rule out nearly every column, at little cost
-_NAME = re.compile(r"(?i:(^|[\W_])(id|idx|index|key|no|nr|row)\.?$|^id[\W_])|[a-z](Id|ID)$")
+_NAME = re.compile(
+    r"(?i:(^|[\W_])(id|idx|index|key|no|nr|num|number|row)\.?$|^id[\W_])|[a-z](Id|ID)$"
+)
 
 
 def warn_of_identifiers(rows: Block, X: NDArray[Any], y: NDArray[np.intp]) -> None:
     """Rows that were numbered while sorted by class let a model learn the numbers instead."""
-    most_runs = min(2 * (int(y.max()) + 1), len(y) // 2)
-    for feature in _identifiers(X, rows):
+    n_classes = int(y.max()) + 1
+    most_runs = min(2 * n_classes, len(y) // 2)
+    for feature in _identifiers(X, rows, n_classes):
         if feature == 0 and ROW_NUMBER_FIRST in rows.notes.items():
             continue  # the reader has said so
         n_runs = 1 + np.count_nonzero(np.diff(y[np.argsort(X[:, feature], kind="stable")]))
@@ -35,12 +38,12 @@ def warn_of_identifiers(rows: Block, X: NDArray[Any], y: NDArray[np.intp]) -> No
             return
 
 
-def _identifiers(X: NDArray[Any], rows: Block) -> list[int]:
+def _identifiers(X: NDArray[Any], rows: Block, n_classes: int) -> list[int]:
     """Features named like one, and whole numbers that are in order or leave no gap."""
     found = [
         feature
         for feature, name in enumerate(rows.feature_names)
-        if _NAME.search(name) and 2 * len(np.unique(X[:, feature])) > len(X)
+        if _NAME.search(name) and len(np.unique(X[:, feature])) >= min(3 * n_classes, len(X) / 2)
     ]
     if len(X) < _LEAST_ROWS:
         return found

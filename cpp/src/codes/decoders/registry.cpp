@@ -18,7 +18,7 @@ struct Recipe {
     Planner planner;
     EvidenceKind kind = EvidenceKind::none;
     void (*check)(const Codebook&) = nullptr;
-    bool follows_margins = false;
+    ScoreKind score_kind = ScoreKind::as_planned;
     bool reads_only_own_columns = false;
 };
 
@@ -30,7 +30,7 @@ public:
     std::string name() const override { return name_; }
     EvidenceKind evidence_kind() const override { return recipe_.kind; }
     bool reads_only_own_columns() const override { return recipe_.reads_only_own_columns; }
-    bool follows_margins() const override { return recipe_.follows_margins; }
+    ScoreKind score_kind() const override { return recipe_.score_kind; }
     void check(const Codebook& codebook) const override {
         if (recipe_.check) recipe_.check(codebook);
     }
@@ -80,7 +80,7 @@ Recipe without_options(OptionReader&) {
 template <PlanOfCode make>
 Recipe following_margins(OptionReader& options) {
     Recipe recipe = without_options<make>(options);
-    recipe.follows_margins = true;
+    recipe.score_kind = ScoreKind::margins;
     return recipe;
 }
 
@@ -90,7 +90,8 @@ Recipe with_loss(OptionReader& options) {
     Recipe recipe{[=](const Codebook& codebook, const Evidence&, const Control& control) {
         return make(codebook, loss, control);
     }};
-    recipe.follows_margins = loss == MarginLoss::linear || loss == MarginLoss::quadratic;
+    if (loss == MarginLoss::linear || loss == MarginLoss::quadratic)
+        recipe.score_kind = ScoreKind::margins;
     return recipe;
 }
 
@@ -129,7 +130,7 @@ Recipe learned(OptionReader& options) {
                              const Control& control) {
         return learned_plan(codebook, held_out, c, max_iterations, control);
     };
-    return {planner, EvidenceKind::held_out, check_learned};
+    return {planner, EvidenceKind::held_out, check_learned, ScoreKind::log_odds};
 }
 
 Registry<Decoder>& registry() {
