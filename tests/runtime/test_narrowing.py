@@ -199,7 +199,9 @@ def test_a_far_class_is_no_outlier(n_near, encoder):
     clf = ECOCClassifier(encoder).fit(X, y)
     assert clf._fitted.model.feature_summary[1][4] == X[:, 4].max()
     assert clf._fitted.model.narrowing.int8.n_rows > 1024  # with more of the rare class
-    assert_array_equal(clf.to_predictor("int8").predict(X[n_near:25]), 6)
+    with warnings.catch_warnings():
+        warnings.simplefilter("ignore")  # the wide range may cost the other classes a few rows
+        assert_array_equal(clf.to_predictor("int8").predict(X[n_near:25]), 6)
 
 
 def cancelling_rows():

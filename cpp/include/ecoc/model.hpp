@@ -96,9 +96,12 @@ struct NarrowingLoss {
     std::int32_t n_lost = 0;      // right labels before, less those after
     std::uint32_t feature = 0;    // the likeliest cause
 
-    /// Whether it changed over 2% of the labels, or cost over half a point of accuracy.
+    /// Whether it changed over 2% of the labels, or cost over half a point of accuracy and
+    /// more than changes at random would.
     bool is_serious() const {
-        return n_changed >= 3 && (n_changed > 0.02 * n_rows || n_lost > 0.005 * n_rows);
+        const bool is_one_sided = double(n_lost) * n_lost > 4.0 * n_changed;
+        return n_changed >= 3 &&
+               (n_changed > 0.02 * n_rows || (n_lost > 0.005 * n_rows && is_one_sided));
     }
 };
 

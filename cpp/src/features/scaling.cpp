@@ -36,8 +36,9 @@ bool is_float32_noise(double least, double most, Scalar scalar) {
     if (least == most || size > 1e38) return false;
     const bool is_whole = least == std::floor(least) && most == std::floor(most);
     if (is_whole && (size <= largest_countable || scalar != Scalar::float32)) return false;
-    const float two_steps_up = std::nextafter(std::nextafter(float(least), HUGE_VALF), HUGE_VALF);
-    return float(most) <= two_steps_up && came_from_float32(least) && came_from_float32(most);
+    const float next = std::nextafter(float(least), HUGE_VALF);
+    return float(most) <= (is_whole ? next : std::nextafter(next, HUGE_VALF)) &&
+           came_from_float32(least) && came_from_float32(most);
 }
 
 bool holds_whole_numbers(const Rows& rows, const RowList& chosen) {
@@ -168,7 +169,7 @@ std::optional<std::size_t> Moments::dominant_feature(const FeatureSummary& summa
 }
 
 std::optional<std::size_t> Moments::distant_feature() const {
-    constexpr double most_ratio = 10;
+    constexpr double most_ratio = 30;
     const double centre = std::accumulate(mean.begin(), mean.end(), 0.0) / double(mean.size());
     double between = 0, within = 0;
     std::size_t farthest = 0;
