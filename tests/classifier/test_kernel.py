@@ -77,7 +77,7 @@ def test_features_of_very_different_scales_get_a_hint():
     wine = load_wine(as_frame=True)
     with pytest.warns(UserWarning, match="feature 'proline' .*standardize=True") as caught:
         ECOCClassifier(kernel="rbf", probability=True).fit(wine.data, wine.target)
-    assert len(caught) == 1
+    assert [warning.filename for warning in caught] == [__file__]
 
 
 def test_so_do_a_year_and_a_few_buried_features(blobs):

@@ -108,8 +108,8 @@ def test_probabilities_are_the_softmax_of_the_curve(letter, dtype, decoder):
 
 
 def test_the_curve_is_the_best_one_for_its_rows(letter):
-    X, y, X_test, y_test = letter
-    clf = ECOCClassifier().fit(X[:3000], y[:3000]).set_params(probability=True)
+    X, y, X_test, y_test = (part[:3000] for part in letter)  # few enough for all to be used
+    clf = ECOCClassifier().fit(X, y).set_params(probability=True)
     model = clf.with_decoder("auto", X_test, y_test)._fitted.model
     scores = clf.decision_function(X_test)
 
