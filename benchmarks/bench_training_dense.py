@@ -22,7 +22,7 @@ from sklearn.svm import LinearSVC
 
 import ecoc
 from data import Data
-from ecoc._learners import LearnerSpec
+from ecoc._training.learners import LearnerSpec
 from harness import Figure, median_seconds
 from training_reference import (
     liblinear_reference,

@@ -10,8 +10,8 @@ from pathlib import Path
 import numpy as np
 
 from ecoc import _core
-from ecoc._learners import LearnerSpec
-from ecoc._rows import as_rows
+from ecoc._runtime.rows import as_rows
+from ecoc._training.learners import LearnerSpec
 
 LIBLINEAR_SOLVERS = {"squared_hinge": (2, 1), "hinge": (3,), "logistic": (0, 7)}
 LOSSES = {

@@ -9,8 +9,8 @@ import numpy as np
 from scipy import optimize, sparse, special
 
 from ecoc import _core
-from ecoc._learners import LearnerSpec
-from ecoc._rows import as_rows
+from ecoc._runtime.rows import as_rows
+from ecoc._training.learners import LearnerSpec
 
 
 @dataclass(frozen=True)

@@ -3,7 +3,7 @@ import stat
 
 import pytest
 
-from ecoc._atomic import atomic_write
+from ecoc._runtime.atomic import atomic_write
 
 posix_only = pytest.mark.skipif(os.name != "posix", reason="needs POSIX files")
 

@@ -19,7 +19,7 @@ from sklearn.naive_bayes import GaussianNB
 
 import ecoc
 from ecoc import ECOCClassifier
-from ecoc._threads import thread_count
+from ecoc._runtime.threads import thread_count
 
 on_linux = pytest.mark.skipif(sys.platform != "linux", reason="uses Linux's fork, limits and /proc")
 pytestmark = pytest.mark.filterwarnings("ignore:.*fork:DeprecationWarning")

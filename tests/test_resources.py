@@ -9,7 +9,7 @@ import joblib
 import pytest
 
 from ecoc import _core
-from ecoc._threads import thread_count
+from ecoc._runtime.threads import thread_count
 
 pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="reads Linux's files")
 

@@ -12,9 +12,9 @@ from typing import TYPE_CHECKING, Any, TypeAlias
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from ecoc._codebook import Codebook
-from ecoc._predictor import Predictor
-from ecoc._rows import Features
+from ecoc._codes.codebook import Codebook
+from ecoc._runtime.predictor import Predictor
+from ecoc._runtime.rows import Features
 
 try:
     from matplotlib import pyplot
@@ -28,7 +28,7 @@ if TYPE_CHECKING:
     from matplotlib.axis import Axis
     from matplotlib.image import AxesImage
 
-    from ecoc._classifier import ECOCClassifier
+    from ecoc._sklearn.classifier import ECOCClassifier
 
     _Code: TypeAlias = Codebook | ECOCClassifier | Predictor | ArrayLike
 

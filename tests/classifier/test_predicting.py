@@ -8,7 +8,7 @@ import scipy.sparse as sp
 from numpy.testing import assert_allclose, assert_array_equal
 
 import ecoc
-from ecoc import ECOCClassifier, _fitted
+from ecoc import ECOCClassifier
 from near_ties import assert_differs_only_on_near_ties
 
 
@@ -42,7 +42,7 @@ def test_other_precisions_are_refused(blobs, dtype):
 
 def test_encode_packs_signs_lowest_bit_first(blobs, monkeypatch):
     X, y = blobs
-    monkeypatch.setattr(_fitted, "MARGINS_AT_ONCE", 1000)
+    monkeypatch.setattr("ecoc._sklearn.fitted.MARGINS_AT_ONCE", 1000)
     clf = ECOCClassifier("ternary_complete").fit(X, y)
     expected = np.zeros((len(X), 4), np.uint8)
     for j, margins in enumerate(clf.binary_outputs(X).T):

@@ -8,7 +8,7 @@ from sklearn.utils.estimator_checks import parametrize_with_checks
 
 import ecoc
 from ecoc import ECOCClassifier, ECOCSearchCV
-from ecoc._machine import Machine
+from ecoc._training.machine import Machine
 
 
 @parametrize_with_checks([ECOCSearchCV(Cs=[1], decoders=["auto"], cv=2)])

@@ -11,7 +11,8 @@ from sklearn.exceptions import ConvergenceWarning
 from sklearn.svm import LinearSVC
 
 import ecoc
-from ecoc import ECOCClassifier, _auto
+from ecoc import ECOCClassifier
+from ecoc._sklearn import auto
 
 
 def test_one_vs_rest_is_linear_svc(blobs):
@@ -183,7 +184,7 @@ def test_the_auto_encoder_follows_its_rule(monkeypatch):
     assert chosen(10, 200, density=0.02) == ("ovr", 10)
     assert chosen(150, 5) == ("ovr", 150)
     assert chosen(5, 5, estimator=LinearSVC()) == ("ovo", 10)
-    monkeypatch.setattr(_auto, "MOST_WEIGHTS", 150 * 70)
+    monkeypatch.setattr(auto, "MOST_WEIGHTS", 150 * 70)
     assert chosen(150, 20) == ("similarity", 70)
 
 

@@ -9,7 +9,7 @@ from numpy.testing import assert_allclose, assert_array_equal
 
 import ecoc
 import reference_decoders as reference
-from ecoc import Plan, Term, _decoders, create_decoder
+from ecoc import Plan, Term, create_decoder
 
 M = reference.random_code(np.random.default_rng(0), 5, 9)
 F = np.random.default_rng(1).normal(size=(40, 9))
@@ -106,7 +106,7 @@ def test_bad_plans(build, message):
 
 
 def test_a_registered_decoder_works_by_name(monkeypatch, optdigits):
-    monkeypatch.setattr(_decoders._registry, "_factories", {})
+    monkeypatch.setattr("ecoc._codes.decoders._registry._factories", {})
     ecoc.register_decoder("correlation", Correlation)
     assert_allclose(create_decoder("Correlation", gain=3).scores(F, M), 3 * F @ M.T)
     X, y = optdigits.X_train[:300], optdigits.y_train[:300]

@@ -8,7 +8,6 @@ import pytest
 from sklearn.base import clone
 
 import ecoc
-from ecoc import _encoders
 
 
 class ByMean(ecoc.Encoder):
@@ -25,7 +24,7 @@ class ByMean(ecoc.Encoder):
 
 @pytest.fixture(autouse=True)
 def _forget_registrations(monkeypatch):
-    monkeypatch.setattr(_encoders._registry, "_factories", {})
+    monkeypatch.setattr("ecoc._codes.encoders._registry._factories", {})
 
 
 @pytest.mark.parametrize("name", ["random_dense", "Random_Dense", "ECOCRandomDenseEncoder"])

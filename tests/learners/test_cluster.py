@@ -10,8 +10,9 @@ import pytest
 from sklearn.model_selection import GridSearchCV
 
 from column_problems import Problem, stacked, text_like
-from ecoc import ECOCClassifier, _cluster
-from ecoc._learners import LearnerSpec
+from ecoc import ECOCClassifier
+from ecoc._training import cluster
+from ecoc._training.learners import LearnerSpec
 
 distributed = pytest.importorskip("distributed")
 
@@ -26,8 +27,8 @@ def client():
             scheduler_port=0,
             dashboard_address=None,
             scheduler_kwargs={"dashboard_address": "127.0.0.1:0", "dashboard": False},
-        ) as cluster,
-        distributed.Client(cluster) as connected,
+        ) as local,
+        distributed.Client(local) as connected,
     ):
         yield connected
 
@@ -105,7 +106,7 @@ def spoil_a_worker(client, on_dask):
     address = min(client.nthreads())
 
     def spoil(release, dask_worker):
-        import ecoc._cluster
+        import ecoc._training.cluster
 
         names = [name for name in sys.modules if name.split(".")[0] == "ecoc"]
         dask_worker.unspoilt = ecoc.__version__, {name: sys.modules[name] for name in names}
@@ -132,10 +133,10 @@ def test_a_worker_without_this_release_is_named(on_dask, spoil_a_worker, release
 
 def test_a_block_refuses_a_worker_of_another_release(monkeypatch):
     problem = text_like()
-    shipment = _cluster.Shipment(LearnerSpec(), problem.data)
-    monkeypatch.setattr(_cluster, "__version__", "0")
+    shipment = cluster.Shipment(LearnerSpec(), problem.data)
+    monkeypatch.setattr(cluster, "__version__", "0")
     with pytest.raises(ImportError, match="a worker has ecoc 0;"):
-        _cluster.train_block(shipment, _cluster.Block(slice(0, 1), problem.code, None))
+        cluster.train_block(shipment, cluster.Block(slice(0, 1), problem.code, None))
 
 
 def test_another_backend_gets_blocks_too():
@@ -177,10 +178,10 @@ def test_a_search_on_dask_trains_inside_its_own_tasks(client, on_dask, optdigits
     assert blocks_trained(client) == before
 
 
-@pytest.mark.parametrize("backend", _cluster.LOCAL_BACKENDS)
+@pytest.mark.parametrize("backend", cluster.LOCAL_BACKENDS)
 def test_backends_of_one_machine_leave_the_work_to_threads(backend):
     def stays_local():
-        return _cluster.cluster_learner(LearnerSpec(), -1) is None
+        return cluster.cluster_learner(LearnerSpec(), -1) is None
 
     with joblib.parallel_config(backend=backend, n_jobs=2):
         assert stays_local()
@@ -224,6 +225,6 @@ def test_a_block_that_kills_every_worker_is_an_error(client, on_dask, monkeypatc
 
 @pytest.mark.parametrize("sizes", [(1, 10, 8), (72, 24_000, 2), (5000, 10**5, 3), (3, 10**9, 2)])
 def test_blocks_cover_each_column_once(sizes):
-    spans = _cluster.block_spans(*sizes)
+    spans = cluster.block_spans(*sizes)
     assert all(span.stop > span.start for span in spans)
     assert [j for span in spans for j in range(span.start, span.stop)] == list(range(sizes[0]))

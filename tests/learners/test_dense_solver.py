@@ -14,7 +14,7 @@ from sklearn.datasets import load_breast_cancer, load_wine
 import ecoc
 from column_problems import Problem, one_vs_one, stacked
 from ecoc import _core
-from ecoc._learners import LOSSES, LearnerSpec
+from ecoc._training.learners import LOSSES, LearnerSpec
 
 every_loss = pytest.mark.parametrize("loss", LOSSES)
 costs = st.sampled_from([0.01, 0.3, 1.0, 20.0])

@@ -5,7 +5,7 @@ import pytest
 
 from column_problems import stacked, text_like
 from ecoc import _core
-from ecoc._learners import LearnerSpec
+from ecoc._training.learners import LearnerSpec
 
 both_solvers = pytest.mark.parametrize("solver", ["joint", "liblinear"])
 

@@ -12,7 +12,7 @@ import pytest
 
 from column_problems import Problem, stacked, text_like
 from ecoc import _core
-from ecoc._learners import LearnerSpec
+from ecoc._training.learners import LearnerSpec
 
 LOSS_OF_SOLVER = {
     0: "logistic",

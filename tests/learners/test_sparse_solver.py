@@ -15,7 +15,7 @@ from sklearn.exceptions import ConvergenceWarning
 
 from column_problems import one_vs_one, stacked, text_like
 from ecoc import ECOCClassifier, _core
-from ecoc._learners import LOSSES, LearnerSpec
+from ecoc._training.learners import LOSSES, LearnerSpec
 
 every_loss = pytest.mark.parametrize("loss", LOSSES)
 smooth_losses = pytest.mark.parametrize("loss", ["squared_hinge", "logistic"])

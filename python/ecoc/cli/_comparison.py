@@ -13,9 +13,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ecoc import _core
-from ecoc._classifier import ECOCClassifier
-from ecoc._progress import progress_bar
-from ecoc._rows import Features
+from ecoc._runtime.progress import progress_bar
+from ecoc._runtime.rows import Features
+from ecoc._sklearn.classifier import ECOCClassifier
 from ecoc.cli._files import Schema, display_name, read_labelled
 from ecoc.cli._files.types import listed
 from ecoc.cli._options import ReadOptions

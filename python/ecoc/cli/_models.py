@@ -6,7 +6,7 @@ import re
 from collections.abc import Iterator
 from contextlib import contextmanager
 
-from ecoc._predictor import Predictor, load
+from ecoc._runtime.predictor import Predictor, load
 from ecoc.cli._files import Block, Schema, display_name
 
 _MOST_SCORES = 1 << 18

@@ -55,7 +55,7 @@ def train(
     """
     import numpy as np
 
-    from ecoc._narrowing import narrowed
+    from ecoc._runtime.narrowing import narrowed
     from ecoc.cli._labels import stored_labels
     from ecoc.cli._training_data import TrainingData
 

@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from ecoc._rows import Features, composed, is_sparse
+from ecoc._runtime.rows import Features, composed, is_sparse
 from ecoc.cli._files import Schema, display_name, read_labelled
 from ecoc.cli._files.types import listed
 from ecoc.cli._identifiers import warn_of_identifiers

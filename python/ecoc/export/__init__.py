@@ -5,14 +5,15 @@ from __future__ import annotations
 import os
 from typing import TYPE_CHECKING
 
-from ecoc._atomic import atomic_write
-from ecoc._narrowing import warn_of_float32_rows
+from ecoc._runtime.atomic import atomic_write
+from ecoc._runtime.narrowing import warn_of_float32_rows
 from ecoc.export._c_header import c_header
 from ecoc.export._c_integer import takes_raw_integers
 from ecoc.export._parts import Labels, as_predictor
 
 if TYPE_CHECKING:
-    from ecoc import ECOCClassifier, Predictor
+    from ecoc._runtime.predictor import Predictor
+    from ecoc._sklearn.classifier import ECOCClassifier
 
 __all__ = ["to_c", "to_onnx"]
 

@@ -10,7 +10,7 @@ from typing import Any, ClassVar
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from ecoc._rows import as_matrix, is_sparse
+from ecoc._runtime.rows import as_matrix, is_sparse
 from ecoc.shogun._object import Parameter, ShogunObject, instance_of
 
 _SEPARATOR = re.compile(r"\s*,\s*|\s+")

@@ -8,7 +8,7 @@ from typing import Any, TypeVar
 
 from numpy.typing import ArrayLike
 
-from ecoc._rows import is_sparse
+from ecoc._runtime.rows import is_sparse
 from ecoc.shogun import _strategies
 from ecoc.shogun._data import (
     CSVFile,

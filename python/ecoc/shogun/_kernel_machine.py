@@ -9,8 +9,8 @@ from typing import Any, ClassVar
 import numpy as np
 
 from ecoc import _core
-from ecoc._machine import Machine
-from ecoc._rows import from_core, is_sparse
+from ecoc._runtime.rows import from_core, is_sparse
+from ecoc._training.machine import Machine
 from ecoc.shogun._data import FEATURES, Features, MulticlassLabels
 from ecoc.shogun._kernel_width import median_width
 from ecoc.shogun._linear_learners import BinaryLearner
@@ -128,7 +128,7 @@ class KernelMulticlassMachine(MulticlassMachine):
         self.put("kernel", kernel)
 
     def _train(self, machine: Machine, data: _core.TrainingSet, features: Features) -> _core.Model:
-        from ecoc._binary_estimators import BinaryEstimators
+        from ecoc._training.binary_estimators import BinaryEstimators
 
         gamma = 1 / self._needed("kernel")._width_for(features)
         X, classes = from_core(data.copy_features()), data.classes

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from ecoc._rows import Features, is_sparse
+from ecoc._runtime.rows import Features, is_sparse
 
 # Their two million pairs give the median to about a percent.
 MOST_ROWS = 2000

@@ -6,7 +6,7 @@ import warnings
 from numbers import Integral
 from typing import Any, ClassVar
 
-from ecoc._learners import LearnerSpec
+from ecoc._training.learners import LearnerSpec
 from ecoc.shogun._object import Parameter, ShogunObject, flag, positive, whole_number
 from ecoc.shogun._seeds import SEED, first_seed
 

@@ -10,11 +10,11 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ecoc import _core
-from ecoc._machine import Machine
-from ecoc._narrowing import narrowed
-from ecoc._predictor import Predictor, coef_of_every_feature
-from ecoc._rows import as_rows
-from ecoc._threads import thread_count
+from ecoc._runtime.narrowing import narrowed
+from ecoc._runtime.predictor import Predictor, coef_of_every_feature
+from ecoc._runtime.rows import as_rows
+from ecoc._runtime.threads import thread_count
+from ecoc._training.machine import Machine
 from ecoc.shogun._data import FEATURES, LABELS, BinaryLabels, Features, MulticlassLabels
 from ecoc.shogun._linear_learners import LinearLearner
 from ecoc.shogun._object import Parameter, ShogunObject, instance_of

@@ -7,9 +7,9 @@ from typing import Any, ClassVar
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from ecoc._codebook import Codebook
-from ecoc._decoders import Decoder, as_decoder, create_decoder
-from ecoc._encoders import Encoder, as_encoder, create_encoder
+from ecoc._codes.codebook import Codebook
+from ecoc._codes.decoders import Decoder, as_decoder, create_decoder
+from ecoc._codes.encoders import Encoder, as_encoder, create_encoder
 from ecoc.shogun._data import FEATURES, LABELS, Features, MulticlassLabels
 from ecoc.shogun._object import Parameter, ShogunObject, probability, whole_number
 from ecoc.shogun._seeds import SEED, first_seed

@@ -16,8 +16,8 @@ from typing import Any
 
 import numpy as np
 
-from ecoc._progress import progress_bar
-from ecoc._rows import is_sparse
+from ecoc._runtime.progress import progress_bar
+from ecoc._runtime.rows import is_sparse
 from ecoc.cli._files.labelled import labelled_blocks
 from ecoc.cli._files.types import Block, FileError, Request, Schema
 from ecoc.cli._options import ReadOptions

@@ -10,7 +10,7 @@ from typing import IO, Any
 
 import numpy as np
 
-from ecoc._rows import is_sparse
+from ecoc._runtime.rows import is_sparse
 from ecoc.cli._files.types import Block, FileError, Request, listed, quoted
 
 _MATRIX_NAMES = ("x", "data", "features")

@@ -8,7 +8,7 @@ from collections import Counter, defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from ecoc._rows import composed
+from ecoc._runtime.rows import composed
 from ecoc.cli._files.header import LABEL_WORDS, Cells, holds_numbers
 from ecoc.cli._files.types import (
     ROW_NUMBER_FIRST,

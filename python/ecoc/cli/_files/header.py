@@ -8,7 +8,7 @@ from collections.abc import Sequence
 from functools import partial
 from itertools import pairwise
 
-from ecoc._rows import composed
+from ecoc._runtime.rows import composed
 from ecoc.cli._files.records import Record
 from ecoc.cli._files.types import FileError, Schema, quoted
 from ecoc.cli._labels import NUMBER

@@ -11,7 +11,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from ecoc._rows import Features, composed
+from ecoc._runtime.rows import Features, composed
 from ecoc.cli._labels import NUMBER
 from ecoc.cli._options import ReadOptions
 

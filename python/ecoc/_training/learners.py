@@ -92,6 +92,6 @@ class LearnerSpec:
         """The learner for here and now: on a cluster, if a joblib backend for one is active."""
         if "joblib" not in sys.modules:  # then nobody has chosen a backend
             return self.local()
-        from ecoc._cluster import cluster_learner
+        from ecoc._training.cluster import cluster_learner
 
         return cluster_learner(self, n_jobs) or self.local()

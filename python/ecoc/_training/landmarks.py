@@ -12,7 +12,7 @@ from sklearn.exceptions import ConvergenceWarning
 from threadpoolctl import threadpool_limits
 
 from ecoc import _core
-from ecoc._rows import from_core
+from ecoc._runtime.rows import from_core
 
 N_ROUNDS = 10
 

@@ -13,8 +13,16 @@ import numpy as np
 from numpy.typing import DTypeLike, NDArray
 
 from ecoc import _core
-from ecoc._rows import Features, as_matrix, as_rows, composed, is_frame, is_sparse, row_blocks
-from ecoc._threads import thread_count
+from ecoc._runtime.rows import (
+    Features,
+    as_matrix,
+    as_rows,
+    composed,
+    is_frame,
+    is_sparse,
+    row_blocks,
+)
+from ecoc._runtime.threads import thread_count
 
 if TYPE_CHECKING:
     from typing_extensions import Buffer
@@ -183,6 +191,9 @@ def _counting_rows_from(first: int, message: str) -> str:
 def _unpickle(model_file: bytes, n_jobs: int | None, classes: NDArray[Any]) -> Predictor:
     """Stored pickles name this function and its arguments."""
     return Predictor(_core.Model.from_buffer(model_file, in_place=True), n_jobs, classes)
+
+
+_unpickle.__module__ = "ecoc"
 
 
 def _native_path(path: str | os.PathLike[str]) -> bytes:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from ecoc import _core
-from ecoc._warnings import feature_called, warn
+from ecoc._runtime.warnings import feature_called, warn
 
 MOST_FEATURES_NAMED = 5
 

@@ -11,9 +11,9 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from ecoc import _core
-from ecoc._codebook import Codebook
-from ecoc._registry import BuiltIn, Registry
-from ecoc._rows import Features, as_rows, from_core
+from ecoc._codes.codebook import Codebook
+from ecoc._codes.registry import BuiltIn, Registry
+from ecoc._runtime.rows import Features, as_rows, from_core
 
 _SEED_BOUND = 2**31 - 1
 
@@ -81,6 +81,7 @@ def _class_indices(y: ArrayLike, n_classes: int) -> NDArray[np.intp]:
 
 
 class _BuiltInEncoder(BuiltIn, Encoder):  # type: ignore[override]  # the name is read-only here
+    __module__ = "ecoc"
     _factory_name = "create_encoder"
 
     def _plain(self, options: Mapping[str, Any]) -> Mapping[str, Any]:
@@ -107,15 +108,17 @@ class _BuiltInEncoder(BuiltIn, Encoder):  # type: ignore[override]  # the name i
         if self.needs_data and X is not None and y is not None:
             data = _core.TrainingSet(as_rows(X), _class_indices(y, n_classes), n_classes)
         if self._name == "ecoc_one":
-            from ecoc._learners import LearnerSpec
-
-            learner = LearnerSpec().native()
+            learner = _core.Learner.joint(
+                _core.Loss.squared_hinge, _core.LearnerSettings(1, 1, True, 1e-4, 1000, 0)
+            )
         # As in scikit-learn, NumPy's global generator stands in for a missing random_state.
         seed = 0 if "random_state" in self._options else np.random.randint(_SEED_BOUND)
         return Codebook(self._native().create_codebook(n_classes, data, seed, learner))
 
 
 class _FixedEncoder(Encoder):
+    __module__ = "ecoc"
+
     def __init__(self, codebook: Codebook) -> None:
         self.name = "fixed"
         self.codebook = codebook

@@ -16,10 +16,10 @@ from joblib import parallel
 from numpy.typing import NDArray
 
 from ecoc import __version__, _core
-from ecoc._rows import as_rows, from_core
+from ecoc._runtime.rows import as_rows, from_core
 
 if TYPE_CHECKING:
-    from ecoc._learners import LearnerSpec
+    from ecoc._training.learners import LearnerSpec
 
 # On one machine our threads do better than these, since they share the data.
 LOCAL_BACKENDS = ("loky", "multiprocessing", "threading", "sequential")
@@ -89,7 +89,7 @@ def _require_this_release(client: Any) -> None:
         import importlib
 
         try:
-            importlib.import_module("ecoc._cluster")
+            importlib.import_module("ecoc._training.cluster")
             return f"has ecoc {importlib.import_module('ecoc').__version__}"
         except ImportError as error:
             return f"can't import ecoc ({error})"

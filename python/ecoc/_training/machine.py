@@ -9,13 +9,13 @@ from typing import Any, NamedTuple
 from numpy.typing import NDArray
 
 from ecoc import _core
-from ecoc._codebook import Codebook
-from ecoc._decoders import Decoder
-from ecoc._encoders import Encoder
-from ecoc._learners import LearnerSpec
-from ecoc._progress import progress_bar
-from ecoc._threads import thread_count
-from ecoc._warnings import warn
+from ecoc._codes.codebook import Codebook
+from ecoc._codes.decoders import Decoder
+from ecoc._codes.encoders import Encoder
+from ecoc._runtime.progress import progress_bar
+from ecoc._runtime.threads import thread_count
+from ecoc._runtime.warnings import warn
+from ecoc._training.learners import LearnerSpec
 
 MOST_COLUMNS_NAMED = 20
 
@@ -101,7 +101,7 @@ class Machine:
     @property
     def _features(self) -> _core.FeatureSettings:
         def landmarks(sample: _core.TrainingSet, count: int) -> NDArray[Any]:
-            from ecoc._landmarks import cluster_centres
+            from ecoc._training.landmarks import cluster_centres
 
             return cluster_centres(sample, count, self.seed)
 

@@ -5,10 +5,10 @@ from __future__ import annotations
 import numpy as np
 
 from ecoc import _core
-from ecoc._decoders import Decoder, create_decoder
-from ecoc._encoders import Encoder, create_encoder
-from ecoc._labelled_rows import LabelledRows
-from ecoc._rows import is_sparse
+from ecoc._codes.decoders import Decoder, create_decoder
+from ecoc._codes.encoders import Encoder, create_encoder
+from ecoc._runtime.rows import is_sparse
+from ecoc._sklearn.labelled_rows import LabelledRows
 
 MOST_PAIRED_CLASSES = 100
 MOST_PAIRED_WEIGHTS = 4_000_000

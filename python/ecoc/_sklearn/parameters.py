@@ -13,15 +13,15 @@ from sklearn.base import is_regressor
 from sklearn.utils import check_random_state, check_scalar
 from sklearn.utils.validation import has_fit_parameter
 
-from ecoc import _auto
-from ecoc._decoders import Decoder, as_decoder
-from ecoc._encoders import Encoder, as_encoder
-from ecoc._labelled_rows import LabelledRows
-from ecoc._learners import LearnerSpec
-from ecoc._machine import Machine
+from ecoc._codes.decoders import Decoder, as_decoder
+from ecoc._codes.encoders import Encoder, as_encoder
+from ecoc._sklearn import auto
+from ecoc._sklearn.labelled_rows import LabelledRows
+from ecoc._training.learners import LearnerSpec
+from ecoc._training.machine import Machine
 
 if TYPE_CHECKING:
-    from ecoc._classifier import ECOCClassifier
+    from ecoc._sklearn.classifier import ECOCClassifier
 
 
 def is_auto(choice: object) -> bool:
@@ -78,7 +78,7 @@ def build_machine(clf: ECOCClassifier, rows: LabelledRows, seed: int) -> Machine
             "so it can't honour row or class weights"
         )
     encoder = (
-        _auto.choose_encoder(rows, _n_landmarks(clf), bool(clf.standardize))
+        auto.choose_encoder(rows, _n_landmarks(clf), bool(clf.standardize))
         if is_auto(clf.encoder)
         else as_encoder(clf.encoder)
     )
@@ -91,7 +91,7 @@ def machine_for(
     gamma = {"scale": None, "auto": 1 / n_features}.get(clf.gamma, clf.gamma)  # type: ignore[arg-type]
     challenger = None
     if clf.probability and is_auto(clf.decoder):
-        challenger = _auto.choose_challenger(encoder, n_classes, _n_landmarks(clf) or n_features)
+        challenger = auto.choose_challenger(encoder, n_classes, _n_landmarks(clf) or n_features)
     return Machine(
         encoder,
         _decoder(clf, encoder),
@@ -116,7 +116,7 @@ def _n_landmarks(clf: ECOCClassifier) -> int:
 
 def _decoder(clf: ECOCClassifier, encoder: Encoder) -> Decoder:
     if is_auto(clf.decoder):
-        return _auto.choose_decoder(encoder, clf.estimator is not None)
+        return auto.choose_decoder(encoder, clf.estimator is not None)
     return as_decoder(clf.decoder)
 
 

@@ -5,10 +5,10 @@ from typing import Any
 
 from numpy.typing import ArrayLike, NDArray
 
-from ecoc._codebook import Codebook
-from ecoc._decoders import Decoder, as_decoder
-from ecoc._encoders import Encoder, as_encoder
-from ecoc._rows import Features
+from ecoc._codes.codebook import Codebook
+from ecoc._codes.decoders import Decoder, as_decoder
+from ecoc._codes.encoders import Encoder, as_encoder
+from ecoc._runtime.rows import Features
 
 
 @dataclass(frozen=True, init=False)

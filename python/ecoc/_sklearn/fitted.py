@@ -11,13 +11,13 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ecoc import _core
-from ecoc._binary_estimators import BinaryEstimators
-from ecoc._codebook import Codebook
-from ecoc._labelled_rows import LabelledRows, finite_features
-from ecoc._machine import Machine
-from ecoc._predictor import Predictor, _counting_rows_from
-from ecoc._rows import Features, is_sparse
-from ecoc._warnings import feature_called, warn
+from ecoc._codes.codebook import Codebook
+from ecoc._runtime.predictor import Predictor, _counting_rows_from
+from ecoc._runtime.rows import Features, is_sparse
+from ecoc._runtime.warnings import feature_called, warn
+from ecoc._sklearn.labelled_rows import LabelledRows, finite_features
+from ecoc._training.binary_estimators import BinaryEstimators
+from ecoc._training.machine import Machine
 
 MARGINS_AT_ONCE = 1 << 20
 MOST_MEANS = 1 << 16

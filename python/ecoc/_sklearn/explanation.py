@@ -51,6 +51,9 @@ class Explanation:
         return "\n".join(lines)
 
 
+Explanation.__module__ = "ecoc"  # pickles use the public name
+
+
 def explain(
     labels: NDArray[Any], code: NDArray[np.int8], outputs: NDArray[Any], scores: NDArray[Any]
 ) -> Explanation:

@@ -5,7 +5,8 @@ from typing import Any, NoReturn
 import numpy as np
 from numpy.typing import ArrayLike, DTypeLike, NDArray
 
-from ecoc import _codebook_display, _core
+from ecoc import _core
+from ecoc._codes import codebook_display
 
 
 def _as_entries(matrix: ArrayLike) -> NDArray[np.int8]:
@@ -99,13 +100,13 @@ class Codebook:
         Codebook.__init__(self, np.frombuffer(state["entries"], np.int8).reshape(state["shape"]))
 
     def __repr__(self) -> str:
-        return f"<{_codebook_display.title(self._native)}>"
+        return f"<{codebook_display.title(self._native)}>"
 
     def __str__(self) -> str:
-        return _codebook_display.as_text(self._native)
+        return codebook_display.as_text(self._native)
 
     def _repr_pretty_(self, printer: Any, cycle: bool) -> None:
         printer.text(str(self))
 
     def _repr_html_(self) -> str:
-        return _codebook_display.as_html(self._native)
+        return codebook_display.as_html(self._native)

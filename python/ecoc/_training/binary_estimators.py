@@ -12,10 +12,10 @@ from sklearn.base import clone
 from sklearn.utils.parallel import Parallel, delayed
 
 from ecoc import _core
-from ecoc._codebook import Codebook
-from ecoc._machine import Machine
-from ecoc._progress import progress_bar
-from ecoc._rows import Features
+from ecoc._codes.codebook import Codebook
+from ecoc._runtime.progress import progress_bar
+from ecoc._runtime.rows import Features
+from ecoc._training.machine import Machine
 
 
 @dataclass(frozen=True)

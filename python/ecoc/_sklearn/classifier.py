@@ -15,19 +15,20 @@ from sklearn.utils import get_tags
 from sklearn.utils.metaestimators import available_if
 from sklearn.utils.validation import check_is_fitted, validate_data
 
-from ecoc import _core, _explanation
-from ecoc._codebook import Codebook
-from ecoc._decoders import Decoder
-from ecoc._encoders import Encoder
-from ecoc._fitted import Fitted, Training
-from ecoc._labelled_rows import LabelledRows, labelled_rows
-from ecoc._machine import Machine
-from ecoc._narrowing import narrowed
-from ecoc._parameters import build_machine, check_parameters, draw_seed, machine_for
-from ecoc._predictor import Predictor, coef_of_every_feature
-from ecoc._rows import Features, as_matrix, is_sparse
-from ecoc._threads import thread_count
-from ecoc._warnings import warn
+from ecoc import _core
+from ecoc._codes.codebook import Codebook
+from ecoc._codes.decoders import Decoder
+from ecoc._codes.encoders import Encoder
+from ecoc._runtime.narrowing import narrowed
+from ecoc._runtime.predictor import Predictor, coef_of_every_feature
+from ecoc._runtime.rows import Features, as_matrix, is_sparse
+from ecoc._runtime.threads import thread_count
+from ecoc._runtime.warnings import warn
+from ecoc._sklearn.explanation import Explanation, explain
+from ecoc._sklearn.fitted import Fitted, Training
+from ecoc._sklearn.labelled_rows import LabelledRows, labelled_rows
+from ecoc._sklearn.parameters import build_machine, check_parameters, draw_seed, machine_for
+from ecoc._training.machine import Machine
 
 PICKLE_VERSION = 1
 
@@ -225,7 +226,7 @@ class ECOCClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         X = self._checked(X)
         return self._fitted.sign_bits(X, thread_count(self.n_jobs))
 
-    def explain(self, x: Features) -> _explanation.Explanation:
+    def explain(self, x: Features) -> Explanation:
         """For one row: its label, the lead over the runner-up, and the learners that dissent."""
         if np.ndim(x) == 1:
             x = x.to_frame().T if hasattr(x, "iloc") else np.reshape(x, (1, -1))
@@ -233,7 +234,7 @@ class ECOCClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         if len(scores := predictor.decision_function(inputs)) != 1:
             raise ValueError(f"explain takes one row, not {len(scores)}")
         outputs = self._fitted.margins(x, 1)
-        return _explanation.explain(self.classes_, self.codebook_.matrix, outputs[0], scores[0])
+        return explain(self.classes_, self.codebook_.matrix, outputs[0], scores[0])
 
     def with_decoder(
         self,

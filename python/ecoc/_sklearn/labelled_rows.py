@@ -12,7 +12,7 @@ from sklearn.utils import check_array, check_consistent_length, column_or_1d
 from sklearn.utils.multiclass import check_classification_targets
 
 from ecoc import _core
-from ecoc._rows import Features, as_matrix, as_rows, is_sparse
+from ecoc._runtime.rows import Features, as_matrix, as_rows, is_sparse
 
 
 class LabelledRows(NamedTuple):

@@ -19,15 +19,20 @@ from sklearn.utils import get_tags
 from sklearn.utils.metaestimators import available_if
 from sklearn.utils.validation import check_is_fitted
 
-from ecoc._classifier import ECOCClassifier
-from ecoc._decoders import Decoder, as_decoder
-from ecoc._encoders import Encoder, as_encoder
-from ecoc._fitted import Training
-from ecoc._labelled_rows import LabelledRows, checked_features, checked_labels, labelled_rows
-from ecoc._parameters import build_machine, check_parameters, draw_seed, is_auto
-from ecoc._predictor import Predictor
-from ecoc._progress import progress_bar
-from ecoc._rows import Features
+from ecoc._codes.decoders import Decoder, as_decoder
+from ecoc._codes.encoders import Encoder, as_encoder
+from ecoc._runtime.predictor import Predictor
+from ecoc._runtime.progress import progress_bar
+from ecoc._runtime.rows import Features
+from ecoc._sklearn.classifier import ECOCClassifier
+from ecoc._sklearn.fitted import Training
+from ecoc._sklearn.labelled_rows import (
+    LabelledRows,
+    checked_features,
+    checked_labels,
+    labelled_rows,
+)
+from ecoc._sklearn.parameters import build_machine, check_parameters, draw_seed, is_auto
 
 Position = tuple[int, int, int]  # of an encoder, a decoder and a C
 

@@ -3,16 +3,14 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Sequence
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from ecoc import _core
-from ecoc._rows import as_matrix
-
-if TYPE_CHECKING:
-    from ecoc._predictor import Predictor
+from ecoc._runtime.predictor import Predictor
+from ecoc._runtime.rows import as_matrix
 
 
 def _one_each(values: ArrayLike, count: int, name: str, of: str) -> NDArray[np.float64]:
@@ -161,8 +159,6 @@ class Plan:
         return np.split(np.array(self._native.table), starts[1:-1]) if len(starts) else None
 
     def _predictor(self) -> Predictor:
-        from ecoc._predictor import Predictor
-
         return Predictor(_core.Model.decoding_only(self._native))
 
     def scores(self, outputs: ArrayLike) -> NDArray[Any]:

@@ -10,19 +10,9 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from ecoc import _core
-from ecoc._codebook import Codebook
-from ecoc._plan import Plan, Term, as_margins
-from ecoc._registry import BuiltIn, Registry
-
-__all__ = [
-    "Decoder",
-    "Plan",
-    "Term",
-    "as_decoder",
-    "create_decoder",
-    "decoders",
-    "register_decoder",
-]
+from ecoc._codes.codebook import Codebook
+from ecoc._codes.plan import Plan, as_margins
+from ecoc._codes.registry import BuiltIn, Registry
 
 
 class Decoder(ABC):
@@ -118,8 +108,7 @@ def _class_indices(classes: ArrayLike, n_rows: int, n_classes: int) -> NDArray[n
 
 
 class _BuiltInDecoder(BuiltIn, Decoder):  # type: ignore[override]  # the name is read-only here
-    """Stored pickles name this class."""
-
+    __module__ = "ecoc"
     _factory_name = "create_decoder"
 
     def _native(self) -> _core.Decoder:

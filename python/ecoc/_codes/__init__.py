@@ -1,0 +1,1 @@
+"""Codebooks, encoders, decoders and their plans."""

@@ -1,0 +1,1 @@
+"""Loads, runs and saves models, with NumPy alone."""

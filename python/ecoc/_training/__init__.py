@@ -1,0 +1,1 @@
+"""The core's trainer, and the learners that it can be given."""
