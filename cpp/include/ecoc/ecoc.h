@@ -40,7 +40,7 @@ typedef enum ecoc_status {
 /* The cause of this thread's last failure. */
 ECOC_API const char* ecoc_last_error(void);
 
-/* "avx2", "neon" or "portable". */
+/* "avx512", "avx2", "neon" or "portable". */
 ECOC_API const char* ecoc_instruction_set(void);
 
 /* With ECOC_IN_PLACE the file is mapped, or the buffer borrowed, rather than copied. It must then

@@ -2,8 +2,8 @@
 
 namespace ecoc {
 
-/// "avx2", "neon" or "portable": the best that this processor runs, unless the environment
-/// variable ECOC_SIMD is "portable".
+/// "avx512", "avx2", "neon" or "portable": the best that this processor runs, unless the
+/// environment variable ECOC_SIMD asks for a lower one.
 const char* instruction_set();
 
 }  // namespace ecoc

@@ -1,6 +1,6 @@
 // What training produces, and all that prediction reads:
 //
-//   x -> [input stage] -> [RBF map] -> outputs = weights x + bias -> plan -> scores ->
+//   x -> [input stage] -> [feature map] -> outputs = weights x + bias -> plan -> scores ->
 //   [probabilities, costs] -> class
 #pragma once
 
@@ -23,8 +23,28 @@ namespace ecoc {
 /// The numbers are those of the model file.
 enum class Precision : std::uint32_t { float32 = 0, float64 = 1, int8 = 2 };
 
+/// Of a model that only decodes, whose inputs are its outputs.
+struct NoWeights {};
+
+/// output[j] = bias[j] + the sum over i of input[i] * values[i * n_outputs + j]
+template <class T>
+struct RealWeights {
+    const T* values;
+};
+
+/// q[i] = round_half_even((input[i] - input_offset[i]) * input_gain[i]) in float32, limited to
+/// +-Weights::input_limit. Then output[j] = bias[j] + output_scale[j] * (row j of values . q).
+struct Int8Weights {
+    const std::int8_t* values;  // n_outputs x n_inputs
+    const std::vector<float>&input_offset, &input_gain, &output_scale;
+};
+
+/// A view that lives as long as its Weights.
+using WeightKind = std::variant<NoWeights, RealWeights<float>, RealWeights<double>, Int8Weights>;
+
+/// The storage that all kinds of weights share. Read it through kind().
 struct Weights {
-    /// Zero bytes after the last weight, so that a kernel may read a whole vector there.
+    /// Zero bytes after the last weight, which a kernel may read.
     static constexpr std::size_t padding_bytes = 32;
     /// Largest magnitude of a quantised input.
     static constexpr int input_limit = limits::max_quantized_input;
@@ -32,16 +52,14 @@ struct Weights {
     Precision precision = Precision::float64;
     std::size_t n_inputs = 0;
     std::size_t n_outputs = 0;
-    /// n_inputs x n_outputs floats, or n_outputs x n_inputs int8. Shared, and never written.
-    /// Null in a model that only decodes, whose inputs are its outputs.
-    std::shared_ptr<const void> values;
-    std::vector<double> bias;  // n_outputs
+    std::shared_ptr<const void> values;                         // never written
+    std::vector<double> bias;                                   // n_outputs
+    std::vector<float> input_offset, input_gain, output_scale;  // of Int8Weights
 
-    // int8 only: q[i] = round_half_even((x[i] - input_offset[i]) * input_gain[i]) in float32,
-    // limited to +-input_limit, and output[j] = bias[j] + output_scale[j] * (values[j] . q).
-    std::vector<float> input_offset;
-    std::vector<float> input_gain;
-    std::vector<float> output_scale;
+    WeightKind kind() const;
+    bool has_values() const { return !std::holds_alternative<NoWeights>(kind()); }
+    /// The values of RealWeights<double>, as training makes them. Any other kind is refused.
+    const double* trained_values() const;
 
     /// `coef` is bias.size() x n_inputs.
     static Weights from_coefficients(const double* coef, std::size_t n_inputs,
@@ -70,6 +88,12 @@ struct RbfMap {
     std::vector<double> scale;      // Model::n_kept_features()
     std::vector<double> landmarks;  // Weights::n_inputs x Model::n_kept_features()
 };
+
+/// The weights read the input stage's values as they are.
+struct IdentityMap {};
+
+/// A view that lives as long as its Model.
+using FeatureMap = std::variant<IdentityMap, const RbfMap*>;
 
 /// Of the training rows' inputs, less any rows far from the rest; int8 quantisation needs it.
 struct FeatureSummary {
@@ -145,6 +169,7 @@ struct Model {
     /// A float64 model whose input rows are the margins.
     static Model decoding_only(Plan plan);
 
+    FeatureMap feature_map() const { return kernel ? FeatureMap(&*kernel) : IdentityMap{}; }
     std::size_t n_classes() const { return plan.n_classes(); }
     /// How many features the input stage passes on.
     std::size_t n_kept_features() const {

@@ -16,13 +16,9 @@
 namespace ecoc {
 
 /// A row holds NaN or infinity, or overflows the model's precision.
-class NonFiniteRow : public std::invalid_argument {
+class NonFiniteRow : public RowError {
 public:
     explicit NonFiniteRow(std::size_t row);
-    std::size_t row() const { return row_; }
-
-private:
-    std::size_t row_;
 };
 
 /// An array of either precision for the predictor to fill.

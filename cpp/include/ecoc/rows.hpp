@@ -3,6 +3,8 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <stdexcept>
+#include <string>
 #include <type_traits>
 
 namespace ecoc {
@@ -19,6 +21,23 @@ constexpr Scalar scalar_of() {
     if (sizeof(T) == 4) return is_signed ? Scalar::int32 : Scalar::uint32;
     return is_signed ? Scalar::int64 : Scalar::uint64;
 }
+
+enum class RowFault { not_finite, bad_sparse_row };
+
+/// A row that can't be used. The message is "row N " or "sparse row N ", and then the reason.
+class RowError : public std::invalid_argument {
+public:
+    RowError(std::size_t row, RowFault fault, const std::string& reason);
+
+    std::size_t row() const { return row_; }
+    RowFault fault() const { return fault_; }
+    const char* reason() const { return what() + reason_at_; }
+
+private:
+    std::size_t row_;
+    RowFault fault_;
+    std::size_t reason_at_;
+};
 
 struct Rows {
     std::size_t n_rows = 0;
@@ -93,12 +112,18 @@ struct Rows {
         });
     }
 
-    /// Throws std::invalid_argument if a CSR row points outside the arrays or the features.
+    /// Throws RowError if a CSR row points outside the arrays or the features.
     void check_sparse_row(std::size_t row) const;
 
     /// Writes a row's n_features values.
     void read_row(std::size_t row, double* out) const;
     void read_row(std::size_t row, float* out) const;
+    /// Adds each of a CSR row's values to out[its feature]. T is float or double, as below.
+    template <class T>
+    void add_sparse_row(std::size_t row, T* out) const;
+    /// Writes n of the stored values, from position `first` on and `stride` apart.
+    template <class T>
+    void read_values(std::ptrdiff_t first, std::ptrdiff_t stride, std::size_t n, T* out) const;
 
     Rows slice(std::size_t first_row, std::size_t count) const;
 

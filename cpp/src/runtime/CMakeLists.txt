@@ -10,7 +10,8 @@ if(NOT MSVC)
   set_source_files_properties(file/deserialize.cpp file/serialize.cpp file/system_file.cpp
     file/model_file.cpp engine/input_stage.cpp engine/plan_shapes.cpp
     PROPERTIES COMPILE_OPTIONS $<$<CONFIG:Release>:-Os>)
-  set_source_files_properties(c_api.cpp engine/engine.cpp engine/int8_stage.cpp
+  set_source_files_properties(c_api.cpp engine/engine.cpp engine/int8_stage.cpp engine/output_stage.cpp
+    engine/feature_map.cpp engine/compiled_term.cpp
     model.cpp plan.cpp predictor.cpp ../base/parallel.cpp
     PROPERTIES COMPILE_OPTIONS "$<$<CONFIG:Release>:-O2;-ftree-vectorize>")
 endif()

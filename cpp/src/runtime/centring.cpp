@@ -41,7 +41,7 @@ bool is_float32(double value) { return std::abs(value) < 1e38 && double(float(va
 double influence(const Model& model, std::size_t input) {
     if (model.kernel) return std::abs(model.kernel->scale[input]);
     const std::size_t L = model.weights.n_outputs;
-    const double* weights = static_cast<const double*>(model.weights.values.get()) + input * L;
+    const double* weights = model.weights.trained_values() + input * L;
     double largest = 0;
     for (std::size_t j = 0; j < L; ++j) largest = std::max(largest, std::abs(weights[j]));
     return largest;
@@ -49,7 +49,7 @@ double influence(const Model& model, std::size_t input) {
 
 std::vector<FarInput> far_inputs(const Model& model) {
     std::vector<FarInput> far;
-    if (!model.weights.values || (!model.feature_summary && !model.kernel)) return far;
+    if (!model.weights.has_values() || (!model.feature_summary && !model.kernel)) return far;
     for (std::size_t i = 0; i < model.n_kept_features(); ++i) {
         const auto [least, most, centre] = extent_of(model, i);
         const double size = std::abs(centre), range = most - least;
@@ -69,7 +69,7 @@ void centre(Model& model, const std::vector<FarInput>& far) {
     if (far.empty()) return;
     model.input.offsets.resize(model.n_kept_features());
     const std::size_t L = model.weights.n_outputs;
-    const double* weights = static_cast<const double*>(model.weights.values.get());
+    const double* weights = model.weights.trained_values();
     for (const FarInput& one : far) {
         const std::size_t i = one.input;
         model.input.offsets[i] += one.centre;

@@ -10,7 +10,8 @@ namespace {
 
 bool should_fold(const Model& model, Precision precision) {
     const Plan& plan = model.plan;
-    if (!model.weights.values || !plan.table.empty() || detail::is_identity(plan)) return false;
+    if (!model.weights.has_values() || !plan.table.empty() || detail::is_identity(plan))
+        return false;
     std::uint64_t decoding_work = 0;
     for (const Term& term : plan.terms) {
         if (term.map != Map::identity) return false;
@@ -52,7 +53,7 @@ Weights fold(const Weights& weights, const Plan& plan) {
         alone.terms[0].scale.clear();
         add_linear_part(alone, term.shift.data(), folded.bias.data());
     }
-    const double* values = static_cast<const double*>(weights.values.get());
+    const double* values = weights.trained_values();
     double* folded_values = allocate_values<double>(folded);
     for (std::size_t i = 0; i < weights.n_inputs; ++i)
         add_linear_part(plan, values + i * L, folded_values + i * K);
@@ -62,9 +63,9 @@ Weights fold(const Weights& weights, const Plan& plan) {
 Weights narrow(const Weights& weights) {
     Weights result = weights;
     result.precision = Precision::float32;
-    if (const double* values = static_cast<const double*>(weights.values.get()))
-        std::transform(values, values + weights.n_inputs * weights.n_outputs,
-                       allocate_values<float>(result), [](double value) { return float(value); });
+    if (weights.has_values())
+        std::copy_n(weights.trained_values(), weights.n_inputs * weights.n_outputs,
+                    allocate_values<float>(result));
     return result;
 }
 
@@ -80,7 +81,7 @@ Model compile(const Model& trained, Precision precision, const Control& control)
         require(!trained.kernel,
                 "a model with an RBF kernel can't be int8, because its weights cancel each other "
                 "too finely; use float32");
-        require(trained.weights.values && trained.feature_summary,
+        require(trained.weights.has_values() && trained.feature_summary,
                 "int8 needs the ranges of the training features, and this model has none");
     }
     Model model = trained;

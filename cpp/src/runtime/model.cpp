@@ -15,13 +15,20 @@ ECOC_SETUP void require_values(const std::vector<T>& values, std::uint64_t count
 }
 
 template <class T>
-bool has_finite_values(const Weights& weights) {
-    const T* values = static_cast<const T*>(weights.values.get());
+void validate_kind(const Weights& weights, RealWeights<T> real) {
     int any_bad = 0;
     for (std::size_t i = 0, n = weights.n_inputs * weights.n_outputs; i < n; ++i)
-        any_bad |= values[i] - values[i] != 0;
-    return !any_bad;
+        any_bad |= real.values[i] - real.values[i] != 0;
+    require(!any_bad,
+            "the model's weights hold NaN or infinity, or are too large for its precision");
 }
+
+void validate_kind(const Weights& weights, NoWeights) {
+    require(weights.precision != Precision::int8 && weights.n_inputs == weights.n_outputs,
+            "the model has no weights");
+}
+
+void validate_kind(const Weights&, Int8Weights) {}  // any byte is a weight
 
 void require_size(std::uint64_t n_inputs, std::uint64_t n_outputs) {
     require(n_inputs >= 1 && n_inputs <= limits::max_features,
@@ -38,12 +45,7 @@ void validate_weights(const Weights& weights) {
     require_values(weights.input_offset, quantized ? weights.n_inputs : 0, "input offsets");
     require_values(weights.input_gain, quantized ? weights.n_inputs : 0, "input gains");
     require_values(weights.output_scale, quantized ? weights.n_outputs : 0, "output scales");
-    if (!weights.values)
-        require(!quantized && weights.n_inputs == weights.n_outputs, "the model has no weights");
-    else if (!quantized)
-        require(weights.precision == Precision::float32 ? has_finite_values<float>(weights)
-                                                        : has_finite_values<double>(weights),
-                "the model's weights hold NaN or infinity, or are too large for its precision");
+    std::visit([&](auto kind) { validate_kind(weights, kind); }, weights.kind());
 }
 
 template <class T>
@@ -98,6 +100,23 @@ void validate_description(const Model& model) {
 
 }  // namespace
 
+WeightKind Weights::kind() const {
+    if (!values) return NoWeights{};
+    if (precision == Precision::int8)
+        return Int8Weights{static_cast<const std::int8_t*>(values.get()), input_offset, input_gain,
+                           output_scale};
+    if (precision == Precision::float32)
+        return RealWeights<float>{static_cast<const float*>(values.get())};
+    return RealWeights<double>{static_cast<const double*>(values.get())};
+}
+
+const double* Weights::trained_values() const {
+    const WeightKind mine = kind();
+    const auto* real = std::get_if<RealWeights<double>>(&mine);
+    require(real, "this needs a model with float64 weights");
+    return real->values;
+}
+
 std::size_t Weights::n_bytes() const {
     const std::size_t size = precision == Precision::int8      ? 1
                              : precision == Precision::float32 ? 4
@@ -139,7 +158,7 @@ void Model::validate() const {
     const std::size_t d = n_kept_features();
     if (kernel) {
         require_size(d, weights.n_inputs);
-        require(weights.values && weights.precision != Precision::int8,
+        require(weights.has_values() && weights.precision != Precision::int8,
                 "an RBF map needs float weights");
         require_values(kernel->offset, d, "kernel offsets");
         require_values(kernel->scale, d, "kernel scales");

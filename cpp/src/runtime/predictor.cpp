@@ -33,17 +33,13 @@ std::size_t rows_per_task(const Model& model, const Rows& rows) {
 }  // namespace
 
 NonFiniteRow::NonFiniteRow(std::size_t row)
-    : std::invalid_argument(
-          "row " + std::to_string(row) +
-          " contains NaN or infinity, or a value too large for the model's precision"),
-      row_(row) {}
+    : RowError(row, RowFault::not_finite,
+               "contains NaN or infinity, or a value too large for the model's precision") {}
 
 Predictor::Workspace::Workspace(const Predictor& predictor)
     : engine_(predictor.engine_),
-      storage_(new unsigned char[engine_->scratch_bytes() + detail::cache_line]) {
-    const auto address = reinterpret_cast<std::uintptr_t>(storage_.get());
-    aligned_ = storage_.get() + (detail::round_up(address, detail::cache_line) - address);
-}
+      storage_(new unsigned char[engine_->scratch_bytes() + detail::cache_line]),
+      aligned_(detail::next_cache_line(storage_.get())) {}
 
 Predictor::Predictor(Model model) {
     model.validate();

@@ -41,7 +41,7 @@ std::vector<float> choose_offsets(const FeatureSummary& features) {
 std::vector<float> choose_gains(const Weights& weights, const FeatureSummary& features,
                                 const std::vector<float>& offsets, const Control& control) {
     const std::size_t d = weights.n_inputs, L = weights.n_outputs;
-    const double* values = static_cast<const double*>(weights.values.get());
+    const double* values = weights.trained_values();
     std::vector<double> reach(d), largest_effect(L), importance(d);
     for_each_run(d, control, [&](std::size_t first, std::size_t end) {
         for (std::size_t i = first; i < end; ++i) {
@@ -82,7 +82,7 @@ std::vector<float> choose_gains(const Weights& weights, const FeatureSummary& fe
 
 Weights quantize(const Weights& weights, const FeatureSummary& features, const Control& control) {
     const std::size_t d = weights.n_inputs, L = weights.n_outputs;
-    const double* values = static_cast<const double*>(weights.values.get());
+    const double* values = weights.trained_values();
     Weights result = weights;
     result.precision = Precision::int8;
     result.input_offset = choose_offsets(features);

@@ -1,4 +1,4 @@
-// Summing a plan's terms into class scores, and finding the best. Included after a vec_*.hpp.
+// Summing a plan's terms into class scores, and finding the best.
 #pragma once
 
 #include "simd/map_kernels.hpp"
@@ -37,7 +37,8 @@ void sum_tile(const SparseSum<T>& sum, const T* in, T* scores) {
 }
 
 template <class T>
-void map_and_sum_tile(const Mapping<T>& mapping, const SparseSum<T>& sum, const T* in, T* scores) {
+void map_and_sum_tile(const Mapping<T>& mapping, const SparseSum<T>& sum, const T* in, T*,
+                      T* scores) {
     using V = Vec<T>;
     with_piecewise_map<T>(mapping.map, [&](auto map) {
         sum_through(sum, in, scores,
@@ -48,68 +49,47 @@ void map_and_sum_tile(const Mapping<T>& mapping, const SparseSum<T>& sum, const 
 }
 
 template <class T>
-void sum_row(const SparseSum<T>& sum, const GroupedSum<T>& groups, const T* in, T* scores) {
+void sum_row(const SparseSum<T>& sum, const T* in, T* scores) {
     using V = Vec<T>;
     const std::size_t n_classes = sum.n_classes;
     T shared = 0;
     for (std::size_t p = sum.starts[n_classes]; p < sum.starts[n_classes + 1]; ++p)
         shared = scalar_mul_add(in[sum.columns[p]], sum.coefficients[p], shared);
-    const std::size_t* starts = groups.starts;
+    const std::size_t* starts = sum.group_starts;
     for (std::size_t k = 0; k < n_classes; k += V::lanes, ++starts) {
         V own = V::all(0);
         for (std::size_t p = starts[0]; p < starts[1]; p += V::lanes) {
-            const std::uint32_t* columns = groups.columns + p;
-            constexpr std::uint32_t mark = GroupedSum<T>::consecutive;
+            const std::uint32_t* columns = sum.group_columns + p;
+            constexpr std::uint32_t mark = SparseSum<T>::consecutive;
             const V values =
                 *columns & mark ? V::load(in + (*columns ^ mark)) : V::gather(in, columns);
-            own = mul_add(values, V::load(groups.coefficients + p), own);
+            own = mul_add(values, V::load(sum.group_coefficients + p), own);
         }
         (V::load(scores + k) + (own + V::all(shared))).store(scores + k);
     }
 }
 
-/// A count for each row of a tile. An instruction set may pack them tighter, as a PackedTally.
 template <class T>
-struct WideTally {
-    using V = Vec<T>;
-    static constexpr std::size_t size = tile_rows<T>;  // in values of T
-    V low = V::all(0), high = V::all(0);
-
-    /// Minus one for each margin that isn't negative.
-    static WideTally of_signs(V first, V second) {
-        const V zero = V::all(0), minus_one = V::all(-1);
-        return {if_at_least(first, zero, minus_one, zero),
-                if_at_least(second, zero, minus_one, zero)};
-    }
-    static WideTally load(const T* p) { return {V::load(p), V::load(p + V::lanes)}; }
-    void store(T* p) const {
-        low.store(p);
-        high.store(p + V::lanes);
-    }
-    WideTally operator+(WideTally other) const { return {low + other.low, high + other.high}; }
-    WideTally operator-(WideTally other) const { return {low - other.low, high - other.high}; }
-    V first() const { return low; }
-    V second() const { return high; }
-};
-
-template <class T>
-WideTally<T> tally_for(Vec<T>) {
-    return {};
+void map_and_sum_row(const Mapping<T>& mapping, const SparseSum<T>& sum, const T* in, T* spare,
+                     T* scores) {
+    map_row(mapping, in, spare);
+    sum_row(sum, spare, scores);
 }
 
+// One number counts for two samples, as low + radix * high, which halves the additions.
 template <class T>
 void vote_tile(const Votes<T>& votes, const T* margins, T* signs, T* scores) {
     using V = Vec<T>;
-    using Tally = decltype(tally_for(V{}));
+    constexpr std::size_t radix = 4096, most_counted = radix / 2 - 1;
+    const V zero = V::all(0), rounder = V::all(T(sizeof(T) == 4 ? 0x1.8p23 : 0x1.8p52));
     for (std::size_t j = 0, n = votes.n_columns; j < n; ++j, margins += tile_rows<T>)
-        Tally::of_signs(V::load(margins), V::load(margins + V::lanes))
-            .store(signs + j * Tally::size);
-    const auto count = [signs, columns = votes.columns](std::size_t p, std::size_t end) {
-        const auto at = [&](std::size_t i) {
-            return Tally::load(signs + columns[i] * Tally::size);
-        };
-        Tally total;
-        for (; p + 4 <= end; p += 4)
+        (if_at_least(V::load(margins), zero, V::all(1), zero) +
+         if_at_least(V::load(margins + V::lanes), zero, V::all(radix), zero))
+            .store(signs + j * V::lanes);
+    const auto count = [signs, zero, columns = votes.columns](std::size_t p, std::size_t end) {
+        const auto at = [&](std::size_t i) { return V::load(signs + columns[i] * V::lanes); };
+        V total = zero;
+        for (end = lesser(end, p + most_counted); p + 4 <= end; p += 4)
             total = total + ((at(p) + at(p + 1)) + (at(p + 2) + at(p + 3)));
         for (; p < end; ++p) total = total + at(p);
         return total;
@@ -118,18 +98,24 @@ void vote_tile(const Votes<T>& votes, const T* margins, T* signs, T* scores) {
     const std::uint32_t* starts = votes.starts;
     for (std::size_t k = 0; k < votes.n_classes; ++k, starts += 2, scores += tile_rows<T>) {
         // From the score of margins that are all negative, each one that isn't moves it by two.
-        const V base =
+        V low =
             V::all(T(std::int32_t(starts[2] - starts[1]) - std::int32_t(starts[1] - starts[0])));
-        const Tally moves = count(starts[1], starts[2]) - count(starts[0], starts[1]);
-        mul_add(unit, mul_add(V::all(2), moves.first(), base), V::load(scores)).store(scores);
-        mul_add(unit, mul_add(V::all(2), moves.second(), base), V::load(scores + V::lanes))
-            .store(scores + V::lanes);
+        V high = low;
+        for (std::size_t done = 0; done < starts[2] - starts[0]; done += most_counted) {
+            const V both = count(starts[0] + done, starts[1]) - count(starts[1] + done, starts[2]);
+            const V upper = mul_add(both, V::all(T(1) / radix), rounder) - rounder;
+            low = mul_add(V::all(2), mul_add(upper, V::all(-T(radix)), both), low);
+            high = mul_add(V::all(2), upper, high);
+        }
+        mul_add(unit, low, V::load(scores)).store(scores);
+        mul_add(unit, high, V::load(scores + V::lanes)).store(scores + V::lanes);
     }
 }
 
 template <class T>
-void vote_row(const Votes<T>& votes, const T* margins, std::uint64_t* signs, T* scores) {
+void vote_row(const Votes<T>& votes, const T* margins, T* spare, T* scores) {
     using V = Vec<T>;
+    auto* signs = reinterpret_cast<std::uint64_t*>(spare);
     const std::size_t n_words = votes.n_words;
     for (std::size_t word = 0; word < n_words; ++word) {
         std::uint64_t bits = 0;
@@ -145,11 +131,6 @@ void vote_row(const Votes<T>& votes, const T* margins, std::uint64_t* signs, T* 
         const auto n_votes = std::int32_t(votes.starts[2 * k + 2] - votes.starts[2 * k]);
         scores[k] += votes.unit * T(n_votes - 2 * opposed);
     }
-}
-
-template <class T>
-bool is_finite(Vec<T> values) {
-    return at_least_bits(values - values, Vec<T>::all(0)) == (1u << Vec<T>::lanes) - 1;
 }
 
 template <class T>
@@ -175,7 +156,8 @@ bool best_tile(const T* scores, std::size_t n_classes, std::int32_t* best) {
 template <class T>
 bool best_row(const T* scores, std::size_t n_classes, std::int32_t* best) {
     using V = Vec<T>;
-    static constexpr T lane_numbers[max_lanes] = {0, 1, 2, 3, 4, 5, 6, 7};
+    static constexpr T lane_numbers[max_lanes] = {0, 1, 2,  3,  4,  5,  6,  7,
+                                                  8, 9, 10, 11, 12, 13, 14, 15};
     // The last vector's unused lanes repeat the first score, and so never come first.
     const std::size_t last = (n_classes - 1) / V::lanes * V::lanes;
     const V tail = if_at_least(V::load(lane_numbers), V::all(T(std::int32_t(n_classes - last))),
@@ -212,6 +194,18 @@ bool leads_tile(const T* scores, std::size_t n_classes, T lead) {
         if (at_least_bits(V::all(lead), top - runner_up) != 0) return false;
     }
     return true;
+}
+
+template <class T>
+bool leads_row(const T* scores, std::size_t n_classes, T lead) {
+    std::int32_t best;
+    if (!best_row(scores, n_classes, &best)) return false;
+    const Vec<T> close = Vec<T>::all(scores[best] - lead);
+    unsigned n_close = 0;
+    for (std::size_t k = 0; k < n_classes; k += Vec<T>::lanes)
+        n_close += count_bits(at_least_bits(Vec<T>::load(scores + k), close) &
+                              ((1u << lesser(n_classes - k, Vec<T>::lanes)) - 1));
+    return n_close == 1;
 }
 
 }  // namespace

@@ -9,6 +9,8 @@
 namespace ecoc::simd {
 namespace {
 
+constexpr std::size_t n_registers = 16;
+
 template <class T>
 struct Lanes {
 #ifdef __GNUC__
@@ -18,9 +20,12 @@ struct Lanes {
 #endif
 };
 
+/// Of float or double.
 template <class T>
 struct Vec {
     static constexpr std::size_t lanes = 16 / sizeof(T);
+    /// How many columns `transpose` takes.
+    static constexpr std::size_t strip = lanes;
     typename Lanes<T>::Type v;
 
     template <class Function>
@@ -45,6 +50,15 @@ struct Vec {
         std::memcpy(&result.v, p, sizeof v);
         return result;
     }
+    /// From the other of float and double.
+    template <class Other>
+    static Vec load(const Other* p) {
+        return each([=](std::size_t i) { return T(p[i]); });
+    }
+    /// Reads n <= lanes values, and fills up with zeros.
+    static Vec load_first(const T* p, std::size_t n) {
+        return each([=](std::size_t i) { return i < n ? p[i] : T(0); });
+    }
     static Vec gather(const T* p, const std::uint32_t* at) {
         return each([=](std::size_t i) { return p[at[i]]; });
     }
@@ -52,6 +66,10 @@ struct Vec {
         return apply([value](auto zero) { return value - zero; }, Vec{});
     }
     void store(T* p) const { std::memcpy(p, &v, sizeof v); }
+    void store_first(T* p, std::size_t n) const {
+        for (std::size_t i = 0; i < lanes; ++i)
+            if (i < n) p[i] = v[i];
+    }
     void store_truncated(std::int32_t* p) const {
         for (std::size_t i = 0; i < lanes; ++i) p[i] = std::int32_t(v[i]);
     }
@@ -86,6 +104,16 @@ struct Vec {
         for (std::size_t i = 0; i < lanes; ++i) bits |= unsigned(a.v[i] >= b.v[i]) << i;
         return bits;
     }
+    /// a == b ? yes : 0
+    friend Vec if_equal(Vec a, Vec b, Vec yes) {
+        return apply([](auto x, auto y, auto u, auto w) { return x == y ? u : w; }, a, b, yes,
+                     Vec{});
+    }
+    T total() const {
+        T sum = v[0];
+        for (std::size_t i = 1; i < lanes; ++i) sum += v[i];
+        return sum;
+    }
     /// The largest lane, in every lane.
     Vec largest() const {
         T most = v[0];
@@ -102,12 +130,15 @@ struct Vec {
         return result;
     }
 
-    /// Copies a lanes x lanes block, turned over.
-    static void transpose(const T* in, std::ptrdiff_t in_stride, T* out, std::size_t out_stride) {
-        for (std::size_t c = 0; c < lanes; ++c)
-            each([&](std::size_t r) {
-                return (in + c)[std::ptrdiff_t(r) * in_stride];
-            }).store(out + c * out_stride);
+    /// Lane r of columns[c] becomes row_at(r)[c]. The bits are moved, whatever they mean.
+    template <class RowAt>
+    static void transpose(RowAt row_at, Vec (&columns)[strip]) {
+        Vec rows[lanes];
+        for (std::size_t r = 0; r < lanes; ++r) rows[r] = load(row_at(r));
+        for (std::size_t c = 0; c < strip; ++c)
+            for (std::size_t r = 0; r < lanes; ++r)
+                std::memcpy(reinterpret_cast<char*>(columns + c) + r * sizeof(T),
+                            reinterpret_cast<const char*>(rows + r) + c * sizeof(T), sizeof(T));
     }
 
 private:
@@ -132,40 +163,9 @@ inline unsigned count_bits(std::uint64_t bits) {
     return unsigned((((bits + (bits >> 4)) & 0x0f0f0f0f0f0f0f0f) * 0x0101010101010101) >> 56);
 }
 
+/// Into the first cache, or only the second.
 inline void prefetch(const void*) {}
-
-/// Sixteen 16-bit integers.
-struct Shorts {
-    std::int16_t v[16];
-
-    template <class T>
-    static Shorts load(const T* p) {
-        Shorts result;
-        for (int i = 0; i < 16; ++i) result.v[i] = p[i];
-        return result;
-    }
-    void store(std::int16_t* p) const { std::memcpy(p, v, sizeof v); }
-    friend Shorts operator*(Shorts a, Shorts b) {
-        for (int i = 0; i < 16; ++i) a.v[i] = std::int16_t(a.v[i] * b.v[i]);
-        return a;
-    }
-};
-
-/// A running dot product of Shorts.
-struct DotSum {
-    std::int32_t total = 0;
-
-    void add(Shorts a, Shorts b) {
-        for (int i = 0; i < 16; ++i) total += a.v[i] * b.v[i];
-    }
-    /// Adds the totals of four sums to out[0..3].
-    static void add_totals(DotSum a, DotSum b, DotSum c, DotSum d, float* out) {
-        out[0] += float(a.total);
-        out[1] += float(b.total);
-        out[2] += float(c.total);
-        out[3] += float(d.total);
-    }
-};
+inline void prefetch_far(const void*) {}
 
 }  // namespace
 }  // namespace ecoc::simd

@@ -2,6 +2,7 @@
 #include "runtime/engine/engine.hpp"
 
 #include "runtime/engine/decode_stage.hpp"
+#include "runtime/engine/feature_map.hpp"
 #include "runtime/engine/input_stage.hpp"
 #include "runtime/engine/output_stage.hpp"
 #include "runtime/engine/report_stage.hpp"
@@ -16,42 +17,28 @@ public:
     ECOC_SETUP explicit TypedEngine(Model&& model)
         : Engine(std::move(model)),
           n_classes_(model_.n_classes()),
-          output_(model_, layout_),
+          output_(OutputStage<T>::create(model_, layout_)),
           decode_(model_.plan, layout_),
           report_(model_, layout_),
-          outputs_(layout_.reserve<T>(padded(model_.weights.n_outputs) * kernels_.tile_rows)) {
-        const bool is_plain = output_.is_plain() && model_.costs.empty();
-        if (is_plain) tournament_ = Tournament<T>::create(model_.plan, output_.affine(), layout_);
-        has_short_path_ = is_plain && !tournament_;
-    }
+          outputs_(layout_.reserve<T>(tile_length<T>(model_.weights.n_outputs))),
+          plain_(model_.costs.empty() ? output_->plain() : nullptr),
+          tournament_(plain_ ? Tournament<T>::create(model_.plan, *plain_, layout_) : nullptr) {}
 
     void run(const Rows& rows, std::size_t begin, std::size_t end, const Results& results,
              std::size_t origin, Scratch scratch) const override {
-        const std::size_t width = kernels_.tile_rows;
-        T* outputs = outputs_.in(scratch);
         const bool plays = tournament_ && results.classes && !results.outputs &&
                            !rows.is_sparse() && report_.is_idle(results);
-        for (std::size_t first = begin; first < end; first += width) {
-            const std::size_t stop = std::min(first + width, end);
+        for (std::size_t first = begin, n; first < end; first += n) {
+            const simd::Layout<T>& layout = plays ? kernels_.row : layout_for(end - first);
+            n = std::min(layout.width, end - first);
             if (rows.is_sparse())
-                for (std::size_t row = first; row < stop; ++row) rows.check_sparse_row(row);
-            if (!plays && stop - first == width && output_.tile(rows, first, scratch, outputs) &&
-                finish<Layout::tile>(first - origin, results, scratch))
-                continue;
-            // Also after a tile has failed, to find the row at fault.
-            for (std::size_t row = first; row < stop; ++row) {
-                if (plays) {
-                    std::int32_t& winner = results.classes[row - origin];
-                    winner = tournament_->winner(output_.read(rows, row, scratch), scratch);
-                    if (winner != Tournament<T>::undecided) {
-                        n_tournament_rows.fetch_add(1, std::memory_order_relaxed);
-                        continue;
-                    }
-                }
-                if (!output_.row(rows, row, scratch, outputs) ||
-                    !finish<Layout::row>(row - origin, results, scratch))
+                for (std::size_t r = 0; r < n; ++r) rows.check_sparse_row(first + r);
+            const Batch<T> batch{rows, first, n, layout, scratch};
+            if (plays && play(batch, results.classes[first - origin])) continue;
+            if (fill(batch, results, origin)) continue;
+            for (std::size_t row = first; row < first + n; ++row)  // to find the one at fault
+                if (!fill({rows, row, 1, kernels_.row, scratch}, results, origin))
                     throw NonFiniteRow(row);
-            }
         }
     }
 
@@ -63,55 +50,83 @@ public:
     }
 
 private:
-    template <class Input>
-    std::int32_t predict_row(const Input* row, Scratch scratch) const {
-        std::int32_t best = 0;
-        if constexpr (std::is_same_v<Input, T>) {
-            T* outputs = outputs_.in(scratch);
-            if (has_short_path_ && output_.plain_row(row, outputs) &&
-                kernels_.best_row(decode_.template scores<Layout::row>(outputs, scratch, true),
-                                  n_classes_, &best))
-                return best;
-        }
-        Results results;
-        results.classes = &best;
-        run(Rows::dense(row, 1, model_.n_features), 0, 1, results, 0, scratch);
-        return best;
+    const simd::Layout<T>& layout_for(std::size_t n_rows) const {
+        if (n_rows < fewest_tiled_rows_) return kernels_.row;
+        return n_rows <= narrower_tile_.width ? narrower_tile_ : kernels_.tile;
     }
 
-    template <Layout layout>
-    bool finish(std::size_t first, const Results& results, Scratch scratch) const {
-        const std::size_t width = layout == Layout::tile ? kernels_.tile_rows : 1;
-        const T* outputs = outputs_.in(scratch);
+    template <class Input>
+    std::int32_t predict_row(const Input* row, Scratch scratch) const {
+        if constexpr (std::is_same_v<Input, T>) {
+            if (plain_ && !tournament_) {
+                const simd::Layout<T>& layout = kernels_.row;
+                T* outputs = outputs_.in(scratch);
+                layout.affine(*plain_, row, outputs, {});
+                std::int32_t best;
+                if (is_tame(outputs[0]) &&
+                    layout.best(decode_.scores(outputs, layout, scratch, true), n_classes_, &best))
+                    return best;
+            }
+        }
+        return winner(Rows::dense(row, 1, model_.n_features), scratch);
+    }
+
+    bool play(const Batch<T>& row, std::int32_t& best) const {
+        best = tournament_->winner(output_->reader().read(row).values, row.scratch);
+        if (best == Tournament<T>::undecided) return false;
+        n_tournament_rows.fetch_add(1, std::memory_order_relaxed);
+        return true;
+    }
+
+    // False if a row isn't finite.
+    bool fill(const Batch<T>& batch, const Results& results, std::size_t origin) const {
+        const simd::Layout<T>& layout = batch.layout;
+        const std::size_t first = batch.first - origin, width = layout.width;
+        T* outputs = outputs_.in(batch.scratch);
+        if (!output_->run(batch, outputs)) return false;
         if (results.outputs)
-            for (std::size_t r = 0; r < width; ++r)
+            for (std::size_t r = 0; r < batch.n; ++r)
                 write_row(results.outputs, first + r, outputs + r, width, model_.weights.n_outputs);
         if (!results.classes && !results.scores && !results.probabilities && !results.top)
             return true;
 
         const bool winner_only = report_.is_idle(results);
-        const T* scores = decode_.template scores<layout>(outputs, scratch, winner_only);
-        const auto find_best = layout == Layout::tile ? kernels_.best_tile : kernels_.best_row;
-        if (winner_only) return find_best(scores, n_classes_, results.classes + first);
+        const T* scores = decode_.scores(outputs, layout, batch.scratch, winner_only);
+        if (winner_only && batch.n == width)
+            return layout.best(scores, n_classes_, results.classes + first);
 
         std::int32_t best[simd::max_tile_rows];
-        bool finite = find_best(scores, n_classes_, best);
-        for (std::size_t r = 0; finite && r < width; ++r)
-            finite = report_.report(scores + r, width, best[r], first + r, results, scratch);
+        bool finite = layout.best(scores, n_classes_, best);
+        if (winner_only) std::copy_n(best, batch.n, results.classes + first);
+        for (std::size_t r = 0; finite && !winner_only && r < batch.n; ++r)
+            finite = report_.report(scores + r, width, best[r], first + r, results, batch.scratch);
         return finite;
     }
 
     const simd::Kernels<T>& kernels_ = simd::kernels_for<T>();
+    const simd::Layout<T>& narrower_tile_ = simd::narrower_table<simd::Kernels<T>>().tile;
+    std::size_t fewest_tiled_rows_ = 6;
     std::size_t n_classes_;
-    OutputStage<T> output_;
+    std::unique_ptr<OutputStage<T>> output_;
     DecodeStage<T> decode_;
     ReportStage<T> report_;
     Buffer<T> outputs_;
+    const simd::Affine<T>* plain_;  // set where the winner comes straight from the weights and plan
     std::unique_ptr<Tournament<T>> tournament_;
-    bool has_short_path_;
 };
 
 }  // namespace
+
+std::int32_t Engine::winner(const Rows& row, Scratch scratch) const {
+    std::int32_t best = 0;
+    Results results;
+    results.classes = &best;
+    run(row, 0, 1, results, 0, scratch);
+    return best;
+}
+
+ECOC_SETUP Engine::Engine(Model&& model) : model_(std::move(model)) {}
+ECOC_SETUP Engine::~Engine() = default;
 
 ECOC_SETUP std::shared_ptr<const Engine> Engine::create(Model&& model) {
     if (!model.input.is_identity()) return with_input_stage(std::move(model));

@@ -18,7 +18,7 @@ public:
 
     Engine(const Engine&) = delete;
     Engine& operator=(const Engine&) = delete;
-    virtual ~Engine() = default;
+    virtual ~Engine();
 
     const Model& model() const { return model_; }
     std::size_t scratch_bytes() const { return layout_.n_bytes(); }
@@ -31,7 +31,9 @@ public:
     virtual std::int32_t predict_one(const double* row, Scratch scratch) const = 0;
 
 protected:
-    explicit Engine(Model&& model) : model_(std::move(model)) {}
+    explicit Engine(Model&& model);
+
+    std::int32_t winner(const Rows& row, Scratch scratch) const;
 
     const Model model_;
     ScratchLayout layout_;

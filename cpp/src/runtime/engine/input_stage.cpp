@@ -1,12 +1,10 @@
 #include "runtime/engine/input_stage.hpp"
 
-#include "base/require.hpp"
+#include "runtime/engine/batch.hpp"
 
 namespace ecoc::detail {
 namespace {
 
-// Wider rows gain nothing from going a tile at a time.
-constexpr std::size_t most_tiled_inputs = 16384;
 constexpr std::size_t unread = SIZE_MAX;
 
 Model after_input_stage(const Model& model) {
@@ -75,14 +73,6 @@ public:
     }
 
 private:
-    std::int32_t winner(const Rows& row, Scratch scratch) const {
-        std::int32_t best = 0;
-        Results results;
-        results.classes = &best;
-        run(row, 0, 1, results, 0, scratch);
-        return best;
-    }
-
     // A value that isn't finite goes to the first input, so that its row is still refused.
     std::size_t input_of(std::size_t feature, double value) const {
         if (features_.empty()) return feature;
@@ -94,9 +84,10 @@ private:
         return found != end && *found == feature ? std::size_t(found - all) : unread;
     }
 
-    // By position, so that the loop over a row's entries is compiled once for all types.
     static double value_at(const Rows& rows, std::ptrdiff_t position) {
-        return rows.visit([=](const auto* values) { return double(values[position]); });
+        double value;
+        rows.read_values(position, 1, 1, &value);
+        return value;
     }
 
     bool stays_sparse(const Rows& rows, std::size_t row) const {

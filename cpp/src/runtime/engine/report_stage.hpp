@@ -50,8 +50,8 @@ public:
         if (results.probabilities || !gains_.empty())
             softmax(scores, std::size_t(best), probabilities);
         if (!gains_.empty()) {
-            kernels_.affine_row({gains_.data(), zeros_.data(), K, K, K}, probabilities, scores);
-            if (!kernels_.best_row(scores, K, &best)) return false;
+            row_.affine({gains_.data(), zeros_.data(), K, K, K}, probabilities, scores, {});
+            if (!row_.best(scores, K, &best)) return false;
         }
         if (results.classes) results.classes[row] = best;
         write_row(results.scores, row, scores, 1, K);
@@ -84,7 +84,7 @@ private:
         for (std::size_t k = 0; k < K; ++k)
             probabilities[k] = (scores[k] - highest) * inverse_temperature_;
         std::fill(probabilities + K, probabilities + padded(K), T(0));
-        kernels_.map_row({Map::exp, nullptr, nullptr, K}, probabilities, probabilities);
+        row_.map({Map::exp, nullptr, nullptr, K}, probabilities, probabilities);
         const T share = T(1 / std::accumulate(probabilities, probabilities + K, 0.0));
         for (std::size_t k = 0; k < K; ++k) probabilities[k] *= share;
         // An earlier class has a lower score, and rounding must not make it look like the winner.
@@ -102,7 +102,7 @@ private:
         std::copy_n(order, count, top);
     }
 
-    const simd::Kernels<T>& kernels_ = simd::kernels_for<T>();
+    const simd::Layout<T>& row_ = simd::kernels_for<T>().row;
     std::size_t n_classes_;
     T inverse_temperature_;
     std::vector<T> knots_, slopes_;

@@ -3,6 +3,7 @@
 
 #include <algorithm>
 #include <cstddef>
+#include <cstdint>
 #include <vector>
 
 #include "base/require.hpp"
@@ -19,14 +20,34 @@ constexpr std::size_t round_up(std::size_t n, std::size_t multiple) {
 }
 
 /// The length of a row buffer for n values.
-constexpr std::size_t padded(std::size_t n) { return round_up(n, simd::short_lanes); }
+constexpr std::size_t padded(std::size_t n) { return round_up(n, simd::max_lanes); }
+
+/// The length of a buffer for n values of each sample, in any layout.
+template <class T>
+std::size_t tile_length(std::size_t n) {
+    return padded(n) * simd::kernels_for<T>().tile.width;
+}
 
 /// `values` in the engine's precision, filled with zeros to a row buffer of at least n.
 template <class T, class Source>
-std::vector<T> padded_copy(const std::vector<Source>& values, std::size_t n = 0) {
+ECOC_SETUP std::vector<T> padded_copy(const std::vector<Source>& values, std::size_t n = 0) {
     std::vector<T> copy(padded(std::max(n, values.size())) + simd::max_lanes);
     for (std::size_t i = 0; i < values.size(); ++i) copy[i] = T(values[i]);
     return copy;
+}
+
+template <class T>
+T* next_cache_line(T* start) {
+    const auto address = reinterpret_cast<std::uintptr_t>(start);
+    return start + (round_up(address, cache_line) - address) / sizeof(T);
+}
+
+/// Sizes `storage` for n zeros that start on a cache line, since a vector that straddles two lines
+/// takes twice as long to load.
+template <class T>
+T* aligned_zeros(std::vector<T>& storage, std::size_t n) {
+    storage = std::vector<T>(n + 2 * cache_line / sizeof(T));
+    return next_cache_line(storage.data());
 }
 
 template <class T>

@@ -138,8 +138,8 @@ private:
                         (norms_[column] * x_norm + std::abs(bias));
         if (std::abs(margin) > doubt) return margin > 0;
         T exact[simd::max_lanes];
-        kernels_.affine_row({affine_.weights + column, affine_.bias + column, d, 1, affine_.stride},
-                            x, exact);
+        kernels_.row.affine({affine_.weights + column, affine_.bias + column, d, 1, affine_.stride},
+                            x, exact, {});
         return exact[0] >= 0;
     }
 

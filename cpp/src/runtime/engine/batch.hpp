@@ -1,0 +1,70 @@
+#pragma once
+
+#include "ecoc/rows.hpp"
+#include "runtime/engine/scratch.hpp"
+
+namespace ecoc::detail {
+
+/// Wider rows are copied one at a time, as a tile of them would no longer fit the cache.
+inline constexpr std::size_t most_tiled_inputs = 16384;
+
+/// Rows that go through the stages together: one alone, or up to a tile.
+template <class T>
+struct Batch {
+    const Rows& rows;
+    std::size_t first, n;
+    const simd::Layout<T>& layout;
+    Scratch scratch;
+
+    bool is_tile() const { return layout.width > 1; }
+
+    /// Whether the rows can be used where they lie, as values of this type.
+    template <class Value>
+    bool holds() const {
+        return !rows.is_sparse() && rows.scalar == scalar_of<Value>() && rows.feature_stride == 1;
+    }
+    template <class Value>
+    simd::Samples<Value> in_place() const {
+        return {static_cast<const Value*>(rows.values) + std::ptrdiff_t(first) * rows.row_stride,
+                rows.row_stride, n};
+    }
+
+    /// The next batch's memory, if it follows this one's.
+    simd::Upcoming upcoming() const {
+        if (rows.is_sparse() || rows.feature_stride != 1 ||
+            rows.row_stride != std::ptrdiff_t(rows.n_features) || first + 2 * n > rows.n_rows)
+            return {scratch, 0};
+        return rows.visit([&](const auto* values) -> simd::Upcoming {
+            return {values + (first + n) * rows.n_features, n * rows.n_features * sizeof *values};
+        });
+    }
+};
+
+/// Gives a batch's rows as dense values of T: in place, or else converted into scratch space.
+template <class T>
+class RowReader {
+public:
+    RowReader(std::size_t n_features, ScratchLayout& layout)
+        : stride_(padded(n_features)),
+          copies_(layout.reserve<T>(reads_tiles() ? tile_length<T>(n_features) : stride_)) {}
+
+    bool reads_tiles() const { return stride_ <= most_tiled_inputs; }
+
+    simd::Samples<T> read(const Batch<T>& batch) const {
+        if (batch.template holds<T>()) return batch.template in_place<T>();
+        return {copy(batch), std::ptrdiff_t(stride_), batch.n};
+    }
+
+    T* copy(const Batch<T>& batch) const {
+        T* copies = copies_.in(batch.scratch);
+        for (std::size_t r = 0; r < batch.n; ++r)
+            batch.rows.read_row(batch.first + r, copies + r * stride_);
+        return copies;
+    }
+
+private:
+    std::size_t stride_;
+    Buffer<T> copies_;
+};
+
+}  // namespace ecoc::detail

@@ -1,0 +1,66 @@
+// The integer vectors of ints_portable.hpp, for AVX-512 with or without VNNI.
+#pragma once
+
+#include "simd/ints_x86.hpp"
+
+namespace ecoc::simd {
+namespace {
+
+struct Ints {
+    __m512i v;
+
+    static __m256i half(const void* p) {
+        return _mm256_loadu_si256(static_cast<const __m256i*>(p));
+    }
+
+    static Ints load(const void* p) { return {_mm512_loadu_si512(p)}; }
+    static Ints all(std::int32_t word) { return {_mm512_set1_epi32(word)}; }
+    static Ints widen(const std::int8_t* p) { return {_mm512_cvtepi8_epi16(half(p))}; }
+    static Ints widen(const std::uint8_t* p) { return {_mm512_cvtepu8_epi16(half(p))}; }
+    static Ints round(Vec<float> first, Vec<float> second) {
+        const __m512i mixed =
+            _mm512_packs_epi32(_mm512_cvtps_epi32(first.v), _mm512_cvtps_epi32(second.v));
+        return {_mm512_permutexvar_epi64(_mm512_set_epi64(7, 5, 3, 1, 6, 4, 2, 0), mixed)};
+    }
+    void store(void* p) const { _mm512_storeu_si512(p, v); }
+    friend Ints operator*(Ints a, Ints b) { return {_mm512_mullo_epi16(a.v, b.v)}; }
+};
+
+struct WordSums {
+    ECOC_WORDS(__m512i) v = {};
+
+    __m512i lanes() const { return __m512i(v); }
+    void set(__m512i sums) { v = decltype(v)(sums); }
+    Vec<float> real() const { return {_mm512_cvtepi32_ps(lanes())}; }
+};
+
+struct PairSums : WordSums {
+    void add(Ints a, Ints b) {
+#ifdef ECOC_MULTIPLIES_BYTES
+        set(_mm512_dpwssd_epi32(lanes(), a.v, b.v));
+#else
+        set(_mm512_add_epi32(lanes(), _mm512_madd_epi16(a.v, b.v)));
+#endif
+    }
+    __m256i folded() const {
+        return _mm256_add_epi32(_mm512_castsi512_si256(lanes()),
+                                _mm512_extracti64x4_epi64(lanes(), 1));
+    }
+    static void add_totals(const PairSums (&sums)[4], float* out) {
+        add_totals_of(sums[0].folded(), sums[1].folded(), sums[2].folded(), sums[3].folded(), out);
+    }
+};
+
+#ifdef ECOC_MULTIPLIES_BYTES
+/// Each lane gains the products of four inputs and four signed weights. Sums wrap round.
+struct QuadSums : WordSums {
+    static constexpr int least_input = 0;
+
+    void add(Ints inputs, Ints weights) { set(_mm512_dpbusd_epi32(lanes(), inputs.v, weights.v)); }
+    void add(std::int32_t number) { set(_mm512_add_epi32(lanes(), _mm512_set1_epi32(number))); }
+    void times_256() { set(_mm512_slli_epi32(lanes(), 8)); }
+};
+#endif
+
+}  // namespace
+}  // namespace ecoc::simd
