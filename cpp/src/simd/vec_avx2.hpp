@@ -108,6 +108,11 @@ struct Vec<double> {
         return {_mm256_and_pd(_mm256_cmp_pd(a.v, b.v, _CMP_EQ_OQ), yes.v)};
     }
     double total() const { return total_of(v); }
+    static Vec totals(const Vec* vectors) {
+        const __m256d ab = _mm256_hadd_pd(vectors[0].v, vectors[1].v);
+        const __m256d cd = _mm256_hadd_pd(vectors[2].v, vectors[3].v);
+        return {_mm256_add_pd(_mm256_blend_pd(ab, cd, 0xc), _mm256_permute2f128_pd(ab, cd, 0x21))};
+    }
     Vec largest() const { return {largest_of(v)}; }
     Vec low_bits_as_exponent() const {
         return {_mm256_castsi256_pd(_mm256_slli_epi64(_mm256_castpd_si256(v), 52))};

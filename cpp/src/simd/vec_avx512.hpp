@@ -125,6 +125,17 @@ struct Vec<double> {
         return {_mm512_maskz_mov_pd(_mm512_cmp_pd_mask(a.v, b.v, _CMP_EQ_OQ), yes.v)};
     }
     double total() const { return total_of(_mm256_add_pd(low(), high())); }
+    static Vec totals(const Vec* vectors) {
+        const auto pair = [=](std::size_t i) {
+            const __m512d a = vectors[i].v, b = vectors[i + 1].v;
+            return _mm512_add_pd(_mm512_unpacklo_pd(a, b), _mm512_unpackhi_pd(a, b));
+        };
+        const auto fold = [](__m512d a, __m512d b) {
+            return _mm512_add_pd(_mm512_shuffle_f64x2(a, b, 0x88),
+                                 _mm512_shuffle_f64x2(a, b, 0xdd));
+        };
+        return {fold(fold(pair(0), pair(2)), fold(pair(4), pair(6)))};
+    }
     Vec largest() const {
         const __m256d most = largest_of(_mm256_max_pd(low(), high()));
         return {join(most, most)};

@@ -118,6 +118,7 @@ struct Vec<double> {
         return {vbslq_f64(vceqq_f64(a.v, b.v), yes.v, vdupq_n_f64(0))};
     }
     double total() const { return vaddvq_f64(v); }
+    static Vec totals(const Vec* vectors) { return {vpaddq_f64(vectors[0].v, vectors[1].v)}; }
     Vec largest() const { return all(vmaxvq_f64(v)); }
     Vec low_bits_as_exponent() const {
         return {vreinterpretq_f64_u64(vshlq_n_u64(vreinterpretq_u64_f64(v), 52))};

@@ -114,6 +114,10 @@ struct Vec {
         for (std::size_t i = 1; i < lanes; ++i) sum += v[i];
         return sum;
     }
+    /// Lane i is the total of vectors[i]. For doubles only.
+    static Vec totals(const Vec* vectors) {
+        return each([=](std::size_t i) { return vectors[i].total(); });
+    }
     /// The largest lane, in every lane.
     Vec largest() const {
         T most = v[0];
