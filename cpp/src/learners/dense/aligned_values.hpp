@@ -14,14 +14,14 @@ public:
     void make_room(std::size_t count) {
         if (count <= capacity_) return;
         vectors_.reset();
-        vectors_.reset(new Lanes[(count + lanes - 1) / lanes]);
+        vectors_.reset(new Lanes[(count + most_lanes - 1) / most_lanes]);
         capacity_ = count;
     }
     double* data() const { return reinterpret_cast<double*>(vectors_.get()); }
 
 private:
-    struct alignas(lanes * sizeof(double)) Lanes {
-        double values[lanes];
+    struct alignas(most_lanes * sizeof(double)) Lanes {
+        double values[most_lanes];
     };
     std::unique_ptr<Lanes[]> vectors_;
     std::size_t capacity_ = 0;

@@ -5,6 +5,8 @@
 #include <numeric>
 #include <utility>
 
+#include "simd/dispatch.hpp"
+
 namespace ecoc::dense {
 namespace {
 
@@ -22,6 +24,7 @@ double dot(const double* a, const double* b, std::size_t length) {
 }
 
 double sum_of(const double* values, std::size_t count) {
+    constexpr std::size_t lanes = 4;
     double sums[lanes] = {};
     std::size_t r = 0;
     for (; r + lanes <= count; r += lanes)
@@ -30,6 +33,11 @@ double sum_of(const double* values, std::size_t count) {
 }
 
 }  // namespace
+
+const Kernels& kernels() {
+    static const Kernels& active = simd::active_table<Kernels>();
+    return active;
+}
 
 double dot(const Vector& a, const Vector& b) { return dot(a.data(), b.data(), a.size()); }
 
@@ -90,7 +98,7 @@ void Design::sort_by_class() {
 template <class Function>
 void Design::in_batches(const Indices& rows, Worker& worker, Function function) const {
     const std::size_t batch =
-        std::min((batch_values / width() / lanes + 1) * lanes, most_batch_rows);
+        std::min((batch_values / width() / most_lanes + 1) * most_lanes, most_batch_rows);
     for (std::size_t first = 0; first < rows.size(); first += batch) {
         worker.checkpoint();
         function(choose(rows.data() + first, std::min(batch, rows.size() - first)), first);

@@ -47,7 +47,7 @@ public:
 
 private:
     void find(const Vector& values, const double* others) {
-        places_.resize(values.size() + lanes);
+        places_.resize(values.size() + most_lanes);
         size_ = kernels().find_differences(values.data(), others, values.size(), places_.data());
     }
 

@@ -16,11 +16,11 @@ constexpr double rounding_share = 1e-15;
 
 void Gram::reset(std::size_t size) {
     size_ = size;
-    n_strips_ = (size + lanes - 1) / lanes;
-    stride_ = (n_strips_ | 1) * lanes;  // odd, for the cache sets again
-    values_.make_room(n_strips_ * lanes * stride_);
-    std::fill_n(values_.data(), n_strips_ * lanes * stride_, 0.0);
-    panel_.make_room(panel_rows * n_strips_ * lanes);
+    n_strips_ = (size + strip_ - 1) / strip_;
+    stride_ = (n_strips_ | 1) * strip_;  // odd, for the cache sets again
+    values_.make_room(n_strips_ * strip_ * stride_);
+    std::fill_n(values_.data(), n_strips_ * strip_ * stride_, 0.0);
+    panel_.make_room(panel_rows * n_strips_ * strip_);
 }
 
 void Gram::add_outer_products(const Design& design, const Combination& terms, double sign,
@@ -64,11 +64,11 @@ void Gram::add_triangle(double factor, const Vector& triangle) {
 }
 
 void Gram::factor(Worker& worker) {
-    const std::size_t width = n_strips_ * lanes;
+    const std::size_t width = n_strips_ * strip_;
     factor_.make_room(width * stride_);
     least_pivots_.resize(size_);
     for (std::size_t i = 0; i < width; ++i) {
-        const std::size_t first = i / lanes * lanes;
+        const std::size_t first = i / strip_ * strip_;
         std::copy(row(i) + first, row(i) + width, factor_.data() + i * stride_ + first);
     }
     for (std::size_t i = 0; i < size_; ++i) {
@@ -77,19 +77,19 @@ void Gram::factor(Worker& worker) {
         least_pivots_[i] = ridge;
     }
 
-    const std::size_t block = size_ < 256 ? 12 : 60;
+    const std::size_t block = size_ < 256 ? 16 : 56;
     for (std::size_t first = 0; first < size_; first += block) {
         if (size_ >= 256) worker.checkpoint();
         double* corner = factor_.data() + first * stride_ + first;
         kernels().factor_rows(corner, stride_, width - first, std::min(block, size_ - first),
                               least_pivots_.data() + first);
         if (first + block >= size_) break;
-        const std::size_t n_strips = (width - first - block) / lanes;
+        const std::size_t n_strips = (width - first - block) / strip_;
         for (std::size_t s = 0; s < n_strips; ++s)
             for (std::size_t r = 0; r < block; ++r)
-                for (std::size_t k = 0; k < lanes; ++k)
-                    panel_.data()[(s * block + r) * lanes + k] =
-                        corner[r * stride_ + block + s * lanes + k];
+                for (std::size_t k = 0; k < strip_; ++k)
+                    panel_.data()[(s * block + r) * strip_ + k] =
+                        corner[r * stride_ + block + s * strip_ + k];
         kernels().add_products(panel_.data(), block, n_strips, -1, corner + block * stride_ + block,
                                stride_);
     }

@@ -31,6 +31,7 @@ public:
 private:
     double* row(std::size_t i) { return values_.data() + i * stride_; }
 
+    const std::size_t strip_ = kernels().strip;
     std::size_t size_ = 0;
     std::size_t n_strips_ = 0;
     std::size_t stride_ = 0;

@@ -5,8 +5,8 @@
 
 namespace ecoc::dense {
 
-/// Doubles in a vector. Matrices and panels are padded to a whole number of them.
-inline constexpr std::size_t lanes = 4;
+/// Doubles in the widest vector.
+inline constexpr std::size_t most_lanes = 8;
 
 /// Some rows of a contiguous matrix.
 struct ChosenRows {
@@ -31,9 +31,11 @@ struct Ramps {
     std::size_t count;
 };
 
-/// A panel of `count` rows is stored in strips of `lanes` columns: entry (r, i) is at
-/// (i / lanes * count + r) * lanes + i % lanes. Of a square matrix, only the upper triangle counts.
+/// A panel of `count` rows is stored in strips of columns: entry (r, i) is at
+/// (i / strip * count + r) * strip + i % strip. Of a square matrix, only the upper triangle counts.
 struct Kernels {
+    /// Matrices and panels are padded to a multiple of this many columns.
+    std::size_t strip;
     /// out[r] = offset + row r . vector
     void (*dots)(const ChosenRows& rows, const double* vector, double offset, double* out);
     /// Returns the first of two rows . vector, and meanwhile fetches the second into the cache.
@@ -57,7 +59,7 @@ struct Kernels {
     /// Overwrites `vector` with the x of U' U x = vector.
     void (*solve)(const double* factor, std::size_t stride, std::size_t size, double* vector);
     /// Lists the places where `values` differ from `others`, or from zero if that is null, and
-    /// returns their number. `places` has room for count + lanes.
+    /// returns their number. `places` has room for count + most_lanes.
     std::size_t (*find_differences)(const double* values, const double* others, std::size_t count,
                                     std::size_t* places);
     /// Returns the loss whose derivatives are minus `pulls`, and `curvatures`.
@@ -74,6 +76,5 @@ struct Kernels {
 };
 
 const Kernels& kernels();
-const Kernels& avx2_kernels();
 
 }  // namespace ecoc::dense

@@ -4,7 +4,7 @@
 
 #include <numeric>
 
-#include "simd/instruction_set.hpp"
+#include "simd/dispatch.hpp"
 
 namespace ecoc::sparse {
 namespace {
@@ -17,15 +17,6 @@ constexpr double few_rows_share = 0.03;
 constexpr std::size_t entries_between_checkpoints = 1 << 14;
 // A start whose duals add up to weights this many times its own length is from another problem.
 constexpr double most_start_growth = 30;
-
-void run_kernel(const Sweep& sweep) {
-#if defined(ECOC_HAS_AVX2)
-    if (simd::active_instruction_set() == simd::InstructionSet::avx2) return sweep_avx2(sweep);
-#elif defined(ECOC_HAS_NEON)
-    if (simd::active_instruction_set() == simd::InstructionSet::neon) return sweep_neon(sweep);
-#endif
-    sweep_portable(sweep);
-}
 
 SweepKind descent_of(Loss loss) {
     if (loss == Loss::squared_hinge) return SweepKind::squared_hinge;
@@ -234,7 +225,7 @@ void LaneBlock::sweep(SweepKind kind, Floats& weights) {
     LaneValues gaps{}, dual_sums{};
     for (std::size_t first = 0; first < n_rows; first += chunk) {
         worker_.checkpoint();
-        run_kernel(
+        simd::active_table<SweepKernel>().run(
             {kind, width_, rows_.rows.data(), &order_[first], std::min(chunk, n_rows - first),
              kind == SweepKind::add_duals ? float(job_.settings.fit_intercept) : rows_.damped_bias,
              class_costs_.data(), moving.data(), duals_.data(), weights.data(),

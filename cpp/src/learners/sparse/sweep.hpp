@@ -52,8 +52,8 @@ struct Sweep {
     static constexpr std::size_t lookahead = 16;
 };
 
-void sweep_portable(const Sweep& sweep);
-void sweep_avx2(const Sweep& sweep);
-void sweep_neon(const Sweep& sweep);
+struct SweepKernel {
+    void (*run)(const Sweep& sweep);
+};
 
 }  // namespace ecoc::sparse

@@ -1,9 +1,7 @@
-// Included after a vec_*.hpp. No lane ever reads another, so a column gets the same bits in any
-// lane of any block. The symbols are those of job.hpp; q is c times the stiffness.
-#pragma once
-
+// No lane ever reads another, so a column gets the same bits in any lane of any block. The symbols
+// are those of job.hpp; q is c times the stiffness.
 #include "learners/sparse/sweep.hpp"
-#include "simd/map_kernels.hpp"
+#include "simd/math.hpp"
 
 namespace ecoc::sparse {
 namespace {
@@ -169,18 +167,31 @@ void prepare(const Sweep s) {
     }
 }
 
-template <std::size_t Width = widest_block>
+template <std::size_t Width>
 void run_sweep(const Sweep& s) {
     if constexpr (Width > width_step) {
         if (s.width < Width) return run_sweep<Width - width_step>(s);
     }
-    switch (s.kind) {
-        case SweepKind::squared_hinge: return descend<Width, squared_hinge_step>(s);
-        case SweepKind::hinge: return descend<Width, hinge_step>(s);
-        case SweepKind::logistic: return descend<Width, logistic_step>(s);
-        default: return prepare<Width>(s);
+    if constexpr (Width % V::lanes != 0) {
+        // Padding would double a narrow block's memory. AVX2 rounds each lane as AVX-512 does.
+        simd::table_for<SweepKernel, simd::InstructionSet::avx2>().run(s);
+    } else {
+        switch (s.kind) {
+            case SweepKind::squared_hinge: return descend<Width, squared_hinge_step>(s);
+            case SweepKind::hinge: return descend<Width, hinge_step>(s);
+            case SweepKind::logistic: return descend<Width, logistic_step>(s);
+            default: return prepare<Width>(s);
+        }
     }
 }
 
+constexpr SweepKernel kernel{run_sweep<widest_block>};
+
 }  // namespace
 }  // namespace ecoc::sparse
+
+template <>
+const ecoc::sparse::SweepKernel&
+ecoc::simd::table_for<ecoc::sparse::SweepKernel, ecoc::simd::compiled_set>() {
+    return sparse::kernel;
+}
