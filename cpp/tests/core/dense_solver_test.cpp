@@ -9,12 +9,12 @@
 #include "base/random.hpp"
 #include "learners/dense/coordinate_descent.hpp"
 #include "learners/dense/gram.hpp"
-#include "learners/dense/hessian.hpp"
+#include "learners/dense/factored_hessian.hpp"
 
 namespace {
 
 using namespace ecoc;
-using dense::Vector;
+using namespace ecoc::learners;
 
 constexpr std::size_t n_classes = 3;
 
@@ -56,23 +56,23 @@ TEST_CASE_TEMPLATE("a Gram matrix of any size solves its system", T, float, doub
     for (const std::size_t n_features : {1, 2, 3, 4, 11, 12, 13, 40, 262}) {
         CAPTURE(n_features);
         const TrainingSet data = random_set<T>(131, n_features);
-        const dense::Design design(data, true, {});
-        dense::Combination terms;
+        const DenseDesign design(data, true, {});
+        Combination terms;
         for (std::size_t r = 0; r < data.n_rows(); ++r) terms.append(r, 1);
         Vector expected(design.width());
         std::iota(expected.begin(), expected.end(), -2.0);
         Vector found = times_hessian(data, expected);
 
         parallel_for(1, {}, [&](std::size_t, Worker& worker) {
-            dense::Gram gram;
+            Gram gram;
             gram.reset(design.width());
             for (const double sign : {1, 1, -1})
                 gram.add_outer_products(design, terms, sign, worker);
             gram.factor(worker);
             gram.solve(found);
         });
-        dense::add_multiple(-1, expected, found);
-        CHECK(dense::dot(found, found) < 1e-16 * dense::dot(expected, expected));
+        add_multiple(-1, expected, found);
+        CHECK(dot(found, found) < 1e-16 * dot(expected, expected));
     }
 }
 
@@ -81,7 +81,7 @@ TEST_CASE("the logistic kernel agrees with the standard library") {
         CAPTURE(margin);
         const double cost = 1, exact_pull = 1 / (1 + std::exp(margin));
         double pull, curvature;
-        const double loss = dense::kernels().logistic_loss(&cost, 1, &margin, &pull, &curvature);
+        const double loss = vector_kernels().logistic_loss(&cost, 1, &margin, &pull, &curvature);
         CHECK(std::abs(loss / std::log1p(std::exp(-margin)) - 1) < 1e-14);
         CHECK(std::abs(pull / exact_pull - 1) < 1e-14);
         CHECK(std::abs(curvature * (1 + std::exp(-margin)) / exact_pull - 1) < 1e-14);
@@ -102,11 +102,11 @@ TEST_CASE_TEMPLATE("the dense solver gives the same bits on any threads", T, flo
 TEST_CASE("those sets take the class matrices and coordinate descent in turn") {
     const TrainingSet narrow_set = random_set<double>(700, 9),
                       wide_set = random_set<double>(100, 301);
-    const dense::Design narrow(narrow_set, true, {}), wide(wide_set, true, {});
-    const dense::Split of_narrow(narrow, code(), 0, {}), of_wide(wide, code(), 0, {});
-    CHECK(dense::Hessian::gains_from_class_grams(narrow, of_narrow));
-    CHECK(!dense::suits_coordinate_descent(narrow, of_narrow, Loss::hinge));
-    CHECK(dense::suits_coordinate_descent(wide, of_wide, Loss::hinge));
+    const DenseDesign narrow(narrow_set, true, {}), wide(wide_set, true, {});
+    const Split of_narrow(narrow, code(), 0, {}), of_wide(wide, code(), 0, {});
+    CHECK(FactoredHessian::gains_from_class_grams(of_narrow));
+    CHECK(!suits_coordinate_descent(of_narrow, Loss::hinge));
+    CHECK(suits_coordinate_descent(of_wide, Loss::hinge));
 }
 
 TEST_CASE("a progress callback can cancel the dense solver") {

@@ -3,9 +3,9 @@
 #include <cstddef>
 #include <memory>
 
-#include "learners/dense/kernels.hpp"
+#include "learners/common/vector_kernels.hpp"
 
-namespace ecoc::dense {
+namespace ecoc::learners {
 
 /// Room for values whose vectors don't straddle cache lines.
 class AlignedValues {
@@ -27,4 +27,4 @@ private:
     std::size_t capacity_ = 0;
 };
 
-}  // namespace ecoc::dense
+}  // namespace ecoc::learners

@@ -3,14 +3,14 @@
 #include <algorithm>
 #include <cmath>
 
-namespace ecoc::dense {
+namespace ecoc::learners {
 namespace {
 
 // With fewer rows than this to a class, adding its matrix is no quicker than adding its rows.
 constexpr std::size_t least_class_rows = 16;
 constexpr double most_bytes = 128 << 20;
 
-bool fits_by_class(const Design& design) {
+bool fits_by_class(const DenseDesign& design) {
     const double triangle_bytes =
         double(design.width()) * double(design.width()) / 2 * sizeof(double);
     return design.n_rows() >= least_class_rows * design.n_classes() &&
@@ -19,7 +19,7 @@ bool fits_by_class(const Design& design) {
 
 }  // namespace
 
-ClassGrams::ClassGrams(const Design& design)
+ClassGrams::ClassGrams(const DenseDesign& design)
     : design_(design),
       by_class_(fits_by_class(design)),
       requested_(by_class_ ? design.n_classes() : 1),
@@ -61,4 +61,4 @@ void ClassGrams::add_to(Gram& gram, const Split& split, double factor) const {
             gram.add_triangle(factor * std::abs(split.signed_costs[k]), triangles_[k]);
 }
 
-}  // namespace ecoc::dense
+}  // namespace ecoc::learners

@@ -2,15 +2,15 @@
 // classes' Gram matrices, which all columns share.
 #pragma once
 
-#include "learners/dense/column.hpp"
+#include "learners/dense/split.hpp"
 #include "learners/dense/gram.hpp"
 
-namespace ecoc::dense {
+namespace ecoc::learners {
 
 /// Where a matrix for each class is too much, there is one for all the rows together.
 class ClassGrams {
 public:
-    explicit ClassGrams(const Design& design);
+    explicit ClassGrams(const DenseDesign& design);
 
     bool covers(const Split& split) const;
     /// Has compute() include what a covered split needs.
@@ -20,10 +20,10 @@ public:
     void add_to(Gram& gram, const Split& split, double factor) const;
 
 private:
-    const Design& design_;
+    const DenseDesign& design_;
     bool by_class_;
     std::vector<bool> requested_;
     std::vector<Vector> triangles_;
 };
 
-}  // namespace ecoc::dense
+}  // namespace ecoc::learners

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <cmath>
 
-namespace ecoc::dense {
+namespace ecoc::learners {
 namespace {
 
 // Not a power of two, which would put all of a panel's strips in the same cache sets.
@@ -23,27 +23,27 @@ void Gram::reset(std::size_t size) {
     panel_.make_room(panel_rows * n_strips_ * strip_);
 }
 
-void Gram::add_outer_products(const Design& design, const Combination& terms, double sign,
+void Gram::add_outer_products(const DenseDesign& design, const Combination& terms, double sign,
                               Worker& worker) {
     double roots[panel_rows];
     for (std::size_t first = 0; first < terms.size(); first += panel_rows) {
         worker.checkpoint();
         const std::size_t count = std::min(panel_rows, terms.size() - first);
         for (std::size_t r = 0; r < count; ++r) roots[r] = std::sqrt(terms.factors[first + r]);
-        kernels().pack(design.choose(terms.rows.data() + first, count), roots, design.constant(),
+        dense_kernels().pack(design.choose(terms.rows.data() + first, count), roots, design.constant(),
                        panel_.data());
-        kernels().add_products(panel_.data(), count, n_strips_, sign, values_.data(), stride_);
+        dense_kernels().add_products(panel_.data(), count, n_strips_, sign, values_.data(), stride_);
     }
 }
 
-void Gram::assign_inner_products(const Design& design, const Combination& terms, Worker& worker) {
+void Gram::assign_inner_products(const DenseDesign& design, const Combination& terms, Worker& worker) {
     reset(terms.size());
     for (std::size_t first = 0; first < design.width(); first += panel_rows) {
         worker.checkpoint();
         const std::size_t count = std::min(panel_rows, design.width() - first);
-        kernels().pack_transposed(design.choose(terms.rows.data(), size_), terms.factors.data(),
+        dense_kernels().pack_transposed(design.choose(terms.rows.data(), size_), terms.factors.data(),
                                   design.constant(), first, count, panel_.data());
-        kernels().add_products(panel_.data(), count, n_strips_, 1, values_.data(), stride_);
+        dense_kernels().add_products(panel_.data(), count, n_strips_, 1, values_.data(), stride_);
     }
 }
 
@@ -81,7 +81,7 @@ void Gram::factor(Worker& worker) {
     for (std::size_t first = 0; first < size_; first += block) {
         if (size_ >= 256) worker.checkpoint();
         double* corner = factor_.data() + first * stride_ + first;
-        kernels().factor_rows(corner, stride_, width - first, std::min(block, size_ - first),
+        dense_kernels().factor_rows(corner, stride_, width - first, std::min(block, size_ - first),
                               least_pivots_.data() + first);
         if (first + block >= size_) break;
         const std::size_t n_strips = (width - first - block) / strip_;
@@ -90,13 +90,13 @@ void Gram::factor(Worker& worker) {
                 for (std::size_t k = 0; k < strip_; ++k)
                     panel_.data()[(s * block + r) * strip_ + k] =
                         corner[r * stride_ + block + s * strip_ + k];
-        kernels().add_products(panel_.data(), block, n_strips, -1, corner + block * stride_ + block,
+        dense_kernels().add_products(panel_.data(), block, n_strips, -1, corner + block * stride_ + block,
                                stride_);
     }
 }
 
 void Gram::solve(Vector& vector) const {
-    kernels().solve(factor_.data(), stride_, size_, vector.data());
+    dense_kernels().solve(factor_.data(), stride_, size_, vector.data());
 }
 
-}  // namespace ecoc::dense
+}  // namespace ecoc::learners

@@ -2,9 +2,9 @@
 #pragma once
 
 #include "learners/dense/aligned_values.hpp"
-#include "learners/dense/design.hpp"
+#include "learners/dense/dense_design.hpp"
 
-namespace ecoc::dense {
+namespace ecoc::learners {
 
 /// Past this size a matrix takes too much memory, and one panel too long to interrupt.
 inline constexpr std::size_t largest_gram = 4096;
@@ -14,10 +14,10 @@ public:
     /// Makes this size x size zeros.
     void reset(std::size_t size);
     /// Adds sign * factor * row row' for each term. No factor is negative.
-    void add_outer_products(const Design& design, const Combination& terms, double sign,
+    void add_outer_products(const DenseDesign& design, const Combination& terms, double sign,
                             Worker& worker);
     /// Makes entry (r, s) factors[r] * factors[s] * rows[r] . rows[s].
-    void assign_inner_products(const Design& design, const Combination& terms, Worker& worker);
+    void assign_inner_products(const DenseDesign& design, const Combination& terms, Worker& worker);
 
     /// The upper triangle, row by row.
     Vector triangle() const;
@@ -31,7 +31,7 @@ public:
 private:
     double* row(std::size_t i) { return values_.data() + i * stride_; }
 
-    const std::size_t strip_ = kernels().strip;
+    const std::size_t strip_ = dense_kernels().strip;
     std::size_t size_ = 0;
     std::size_t n_strips_ = 0;
     std::size_t stride_ = 0;
@@ -39,4 +39,4 @@ private:
     Vector least_pivots_;
 };
 
-}  // namespace ecoc::dense
+}  // namespace ecoc::learners

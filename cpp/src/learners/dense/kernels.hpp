@@ -3,10 +3,7 @@
 
 #include <cstddef>
 
-namespace ecoc::dense {
-
-/// Doubles in the widest vector.
-inline constexpr std::size_t most_lanes = 8;
+namespace ecoc::learners {
 
 /// Some rows of a contiguous matrix.
 struct ChosenRows {
@@ -17,23 +14,9 @@ struct ChosenRows {
     std::size_t count;
 };
 
-/// The first two derivatives of a function of one variable.
-struct Slope {
-    double first;
-    double second;
-};
-
-/// Row r pulls with stiffness[r] * clamp(targets[r] - margins[r], 0, width).
-struct Ramps {
-    const double* stiffness;
-    const double* targets;
-    double width;
-    std::size_t count;
-};
-
 /// A panel of `count` rows is stored in strips of columns: entry (r, i) is at
 /// (i / strip * count + r) * strip + i % strip. Of a square matrix, only the upper triangle counts.
-struct Kernels {
+struct DenseKernels {
     /// Matrices and panels are padded to a multiple of this many columns.
     std::size_t strip;
     /// out[r] = offset + row r . vector
@@ -58,23 +41,8 @@ struct Kernels {
                         const double* least_pivots);
     /// Overwrites `vector` with the x of U' U x = vector.
     void (*solve)(const double* factor, std::size_t stride, std::size_t size, double* vector);
-    /// Lists the places where `values` differ from `others`, or from zero if that is null, and
-    /// returns their number. `places` has room for count + most_lanes.
-    std::size_t (*find_differences)(const double* values, const double* others, std::size_t count,
-                                    std::size_t* places);
-    /// Returns the loss whose derivatives are minus `pulls`, and `curvatures`.
-    double (*ramp_loss)(const Ramps& ramps, const double* margins, double* pulls,
-                        double* curvatures);
-    /// Of the ramps' loss at margins + step * changes, with respect to the step.
-    Slope (*ramp_slope)(const Ramps& ramps, const double* margins, const double* changes,
-                        double step);
-    /// The same two for the sum over r of costs[r] * log(1 + exp(-margins[r])).
-    double (*logistic_loss)(const double* costs, std::size_t count, const double* margins,
-                            double* pulls, double* curvatures);
-    Slope (*logistic_slope)(const double* costs, std::size_t count, const double* margins,
-                            const double* changes, double step);
 };
 
-const Kernels& kernels();
+const DenseKernels& dense_kernels();
 
-}  // namespace ecoc::dense
+}  // namespace ecoc::learners

@@ -1,11 +1,10 @@
-#include "learners/dense/loss_kernels.hpp"
 #include "learners/dense/matrix_kernels.hpp"
 #include "learners/dense/row_kernels.hpp"
 
-namespace ecoc::dense {
+namespace ecoc::learners {
 namespace {
 
-constexpr Kernels table{
+constexpr DenseKernels table{
     strip,
     [](const ChosenRows& rows, const double* vector, double offset, double* out) {
         (rows.is_float ? dots_of<float> : dots_of<double>)(rows, vector, offset, out);
@@ -29,17 +28,12 @@ constexpr Kernels table{
     },
     add_products,
     factor_rows,
-    solve,
-    find_differences,
-    ramp_loss,
-    ramp_slope,
-    logistic_loss,
-    logistic_slope};
+    solve};
 
 }  // namespace
-}  // namespace ecoc::dense
+}  // namespace ecoc::learners
 
 template <>
-const ecoc::dense::Kernels& ecoc::simd::table_for<ecoc::dense::Kernels, ecoc::simd::compiled_set>() {
-    return dense::table;
+const ecoc::learners::DenseKernels& ecoc::simd::table_for<ecoc::learners::DenseKernels, ecoc::simd::compiled_set>() {
+    return learners::table;
 }

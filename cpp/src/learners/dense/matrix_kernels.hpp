@@ -5,7 +5,7 @@
 
 #include "learners/dense/row_kernels.hpp"
 
-namespace ecoc::dense {
+namespace ecoc::learners {
 namespace {
 
 constexpr size_t strip = lanes < 4 ? 4 : lanes;
@@ -138,4 +138,4 @@ void solve(const double* factor, size_t stride, size_t size, double* vector) {
 }
 
 }  // namespace
-}  // namespace ecoc::dense
+}  // namespace ecoc::learners

@@ -2,39 +2,13 @@
 #pragma once
 
 #include "learners/dense/kernels.hpp"
-#include "simd/vec.hpp"
+#include "learners/common/vector_loops.hpp"
 
-namespace ecoc::dense {
+namespace ecoc::learners {
 namespace {
 
-using simd::lesser;
-using std::size_t;
-using V = simd::Vec<double>;
-
-constexpr size_t lanes = V::lanes;
-constexpr size_t cache_line = 64;
 /// Enough independent sums to keep the multipliers busy, in a loop that waits for its loads.
 constexpr size_t n_sums = 8;
-
-inline V load_first(const double* from, size_t n) { return V::load_first(from, n); }
-inline V load_first(const float* from, size_t n) {
-    float padded[simd::Vec<float>::lanes];
-    simd::Vec<float>::load_first(from, n).store(padded);
-    return V::load(padded);
-}
-
-/// Calls function(load, store) for each vector of values first .. end - 1, the last one padded with
-/// zeros.
-template <class Function>
-inline void for_each_vector(size_t first, size_t end, Function function) {
-    size_t i = first;
-    for (; i + lanes <= end; i += lanes)
-        function([i](const auto* from) { return V::load(from + i); },
-                 [i](V values, double* to) { values.store(to + i); });
-    if (i < end)
-        function([=](const auto* from) { return load_first(from + i, end - i); },
-                 [=](V values, double* to) { values.store_first(to + i, end - i); });
-}
 
 template <class T>
 const T* row_of(const ChosenRows& chosen, size_t r) {
@@ -42,33 +16,8 @@ const T* row_of(const ChosenRows& chosen, size_t r) {
 }
 
 template <class T>
-double dot(const T* row, const double* vector, size_t length, const T* next_row = nullptr) {
-    V sums[4] = {V::all(0), V::all(0), V::all(0), V::all(0)};
-    size_t i = 0;
-    for (; i + 4 * lanes <= length; i += 4 * lanes) {
-        if (next_row)
-            for (size_t ahead = 0; ahead < 4 * lanes; ahead += cache_line / sizeof(T))
-                simd::prefetch_far(next_row + i + ahead);
-        for (size_t v = 0; v < 4; ++v)
-            sums[v] =
-                mul_add(V::load(row + i + v * lanes), V::load(vector + i + v * lanes), sums[v]);
-    }
-    for_each_vector(i, length,
-                    [&](auto load, auto) { sums[0] = mul_add(load(row), load(vector), sums[0]); });
-    return ((sums[0] + sums[1]) + (sums[2] + sums[3])).total();
-}
-
-template <class T>
 double dot_and_fetch_of(const ChosenRows& chosen, const double* vector) {
     return dot(row_of<T>(chosen, 0), vector, chosen.length, row_of<T>(chosen, 1));
-}
-
-template <class T>
-void add_multiple(const T* row, double factor, double* sum, size_t length) {
-    const V factors = V::all(factor);
-    for_each_vector(0, length, [=](auto load, auto store) {
-        store(mul_add(factors, load(row), load(sum)), sum);
-    });
 }
 
 template <class T>
@@ -142,4 +91,4 @@ void add_squares_of(const ChosenRows& chosen, const double* factors, double* sum
 }
 
 }  // namespace
-}  // namespace ecoc::dense
+}  // namespace ecoc::learners

@@ -1,6 +1,8 @@
 #include "learners/sparse/column_problem.hpp"
 
-namespace ecoc::sparse {
+#include <numeric>
+
+namespace ecoc::learners {
 
 ColumnProblem::ColumnProblem(const Job& shared, const PrincipalAxes& axes, Worker& worker)
     : job(shared), axes_(axes), worker_(worker), index_of_slot_(shared.used_features.size()) {}
@@ -10,16 +12,47 @@ void ColumnProblem::pose(std::size_t column) {
     slots_.clear();
     places.clear();
     costs.clear();
-    squared_norms.clear();
+    squared_norms_.clear();
     indices_.clear();
     values_.clear();
     starts_.assign(1, 0);
     column_ = column;
+    n_positive_ = 0;
     for (const std::int32_t slot : axes_.slots()) index_of(slot);
     for (std::size_t k = 0; k < job.columns.n_classes; ++k)
         if (const std::int8_t side = job.columns(k, column))
             for (std::size_t at = job.class_starts[k]; at < job.class_starts[k + 1]; ++at)
                 append(at, side);
+}
+
+// The rows hold their signs already.
+Column ColumnProblem::as_column() const {
+    Indices rows(n_rows());
+    std::iota(rows.begin(), rows.end(), std::size_t{0});
+    return {*this, std::move(rows), costs, dot(costs, squared_norms_), n_positive_, worker_};
+}
+
+void ColumnProblem::multiply(const Indices& rows, const Vector& vector, Vector& out, Worker&) const {
+    out.resize(rows.size());
+    for (std::size_t r = 0; r < rows.size(); ++r) out[r] = margin(rows[r], vector);
+}
+
+void ColumnProblem::add(const Combination& terms, Vector& sum, Worker& worker) const {
+    worker.checkpoint();
+    for (std::size_t r = 0; r < terms.size(); ++r) add_row(terms.rows[r], terms.factors[r], sum);
+}
+
+void ColumnProblem::add_projections(const Combination& terms, const Vector& vector, Vector& sum,
+                                    Worker&) const {
+    count_work(width());
+    for (std::size_t r = 0; r < terms.size(); ++r)
+        add_row(terms.rows[r], terms.factors[r] * margin(terms.rows[r], vector), sum);
+}
+
+void ColumnProblem::add_squares(const Combination& terms, Vector& sum, Worker& worker) const {
+    worker.checkpoint();
+    for (std::size_t r = 0; r < terms.size(); ++r)
+        add_squared_row(terms.rows[r], terms.factors[r], sum);
 }
 
 Vector ColumnProblem::read(const ColumnWeights& weights) const {
@@ -66,9 +99,10 @@ void ColumnProblem::append(std::size_t place, std::int8_t side) {
     if (job.settings.fit_intercept) add_entry(0, 1);
     count_work(values_.size() - starts_.back());
     starts_.push_back(values_.size());
+    n_positive_ += side > 0;
     places.push_back(place);
     costs.push_back(job.side_cost(side) * job.data.weight(r));
-    squared_norms.push_back(squared_norm);
+    squared_norms_.push_back(squared_norm);
 }
 
-}  // namespace ecoc::sparse
+}  // namespace ecoc::learners

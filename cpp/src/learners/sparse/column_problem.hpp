@@ -2,47 +2,33 @@
 // together and its features renumbered, so that a column of few rows fits the nearest cache.
 #pragma once
 
-#include <numeric>
-#include <vector>
-
+#include "learners/common/column_solver.hpp"
 #include "learners/sparse/job.hpp"
 #include "learners/sparse/principal_axes.hpp"
 
-namespace ecoc::sparse {
-
-using Vector = std::vector<double>;
-
-inline double dot(const Vector& a, const Vector& b) {
-    constexpr std::size_t n_sums = 8;  // one sum would wait for each addition
-    double sums[n_sums] = {};
-    std::size_t i = 0;
-    for (; i + n_sums <= a.size(); i += n_sums)
-        for (std::size_t k = 0; k < n_sums; ++k) sums[k] += a[i + k] * b[i + k];
-    for (; i < a.size(); ++i) sums[0] += a[i] * b[i];
-    return std::accumulate(sums, sums + n_sums, 0.0);
-}
-
-/// A row's term of the duality gap for the hinge, whose slack is 1 - m.
-inline double hinge_gap(double slack, double dual, double cost) {
-    return std::max(slack * (cost - dual), -slack * dual);
-}
+namespace ecoc::learners {
 
 /// Holds y x. Weight 0 is the intercept, and the principal axes come next. One object poses column
 /// after column.
-class ColumnProblem {
+class ColumnProblem final : public Design {
 public:
     ColumnProblem(const Job& shared, const PrincipalAxes& axes, Worker& worker);
 
     const Job& job;
     std::vector<std::size_t> places;
     Vector costs;
-    Vector squared_norms;
 
     std::size_t n_rows() const { return places.size(); }
-    std::size_t n_weights() const { return slots_.size() + 1; }
-    std::size_t n_entries() const { return values_.size(); }
+    std::size_t width() const override { return slots_.size() + 1; }
+    std::size_t row_length() const override { return values_.size() / n_rows() + 1; }
+
+    void multiply(const Indices&, const Vector&, Vector& out, Worker&) const override;
+    void add(const Combination&, Vector& sum, Worker&) const override;
+    void add_projections(const Combination&, const Vector&, Vector& sum, Worker&) const override;
+    void add_squares(const Combination&, Vector& sum, Worker&) const override;
 
     void pose(std::size_t column);
+    Column as_column() const;
     Vector read(const ColumnWeights& weights) const;
     void write(Vector w, ColumnWeights& weights) const;
 
@@ -93,6 +79,7 @@ private:
     Worker& worker_;
     mutable std::size_t work_ = 0;
     std::size_t column_ = 0;
+    std::size_t n_positive_ = 0;
     std::vector<std::uint32_t> indices_;
     Vector values_;
     std::vector<std::size_t> starts_;
@@ -100,19 +87,8 @@ private:
     std::vector<std::uint32_t> index_of_slot_;  // 0 for those that the column lacks
 };
 
-/// How far a column has come.
-struct Solution {
-    Vector weights;
-    Vector duals;  // a
-    std::size_t iterations = 0;
-    bool converged = false;
-};
-
 /// Dual coordinate descent for the two hinge losses, from `solution.duals`. Gives up where it is
 /// slow. An iteration is as many visits as there are rows.
 void descend_alone(const ColumnProblem& problem, Solution& solution);
 
-/// Newton's method from `solution.weights`, or from the job's start or zero if one is better.
-void solve_by_newton(const ColumnProblem& problem, Solution& solution);
-
-}  // namespace ecoc::sparse
+}  // namespace ecoc::learners

@@ -9,7 +9,7 @@
 
 #include "learners/sparse/column_problem.hpp"
 
-namespace ecoc::sparse {
+namespace ecoc::learners {
 
 class Damping {
 public:
@@ -70,4 +70,4 @@ private:
     std::vector<Damped> damped_, before_;  // by rising index
 };
 
-}  // namespace ecoc::sparse
+}  // namespace ecoc::learners

@@ -6,7 +6,7 @@
 #include "base/random.hpp"
 #include "learners/sparse/damping.hpp"
 
-namespace ecoc::sparse {
+namespace ecoc::learners {
 namespace {
 
 constexpr double gap_fall_between_measurements = 1e-2;
@@ -37,13 +37,13 @@ public:
     DualDescent(const ColumnProblem& problem, Vector& duals)
         : problem_(problem),
           is_hinge_(problem.job.loss == Loss::hinge),
-          w_(problem.n_weights()),
+          w_(problem.width()),
           duals_(duals),
           slacks_(duals.size()),
           softness_(duals.size()),
           stiffness_(duals.size()),
           watch_(duals.size()),
-          damping_(problem.n_weights()),
+          damping_(problem.width()),
           random_(problem.job.settings.seed) {
         for (std::size_t r = 0; r < duals_.size(); ++r) {
             problem.count_work(1);
@@ -74,7 +74,7 @@ public:
         });
         Measurement found{objective, relative(rows_gap + lag_gap),
                           relative(rows_gap + damped_lag_gap)};
-        if (found.damped_gap <= problem_.job.target_gap && found.gap > problem_.job.target_gap)
+        if (found.damped_gap <= problem_.job.rule.gap && found.gap > problem_.job.rule.gap)
             found.gap = std::min(found.gap, relative(polished_gap()));
         return found;
     }
@@ -88,16 +88,16 @@ public:
         damping_.adapt(loads_, w_);
         const double held_back = intercept * (1 - damping_.share(0));
         for (const std::size_t r : working_)
-            stiffness_[r] = (problem_.squared_norms[r] - held_back) / light_over_relaxation;
+            stiffness_[r] = (problem_.squared_norms()[r] - held_back) / light_over_relaxation;
     }
 
     void adapt_damping() {
-        if (is_hinge_) overshoot_ = problem_.job.target_gap / 8;
+        if (is_hinge_) overshoot_ = problem_.job.rule.gap / 8;
         reach_per_move_ = heavy_reach_per_move;
         loads_.assign(w_.size(), 0);
         for (const std::size_t r : working_) {
             problem_.count_work(1);
-            const double first_step = std::min(problem_.costs[r], 1 / problem_.squared_norms[r]);
+            const double first_step = std::min(problem_.costs[r], 1 / problem_.squared_norms()[r]);
             problem_.add_squared_row(r, dual_sum_ > 0 ? duals_[r] : first_step, loads_);
         }
         damping_.adapt(loads_, w_);
@@ -113,7 +113,7 @@ public:
 
     /// Sweeps until the visited rows' relative gap is `target`. Returns the number of visits.
     std::size_t improve(double target, std::size_t most_visits) {
-        const std::size_t mean_row_length = problem_.n_entries() / duals_.size() + 1;
+        const std::size_t mean_row_length = problem_.row_length();
         std::size_t n_visits = 0;
         double reach = HUGE_VAL;  // how far a margin may yet move, to judge by the last sweep
         while (n_visits < most_visits && !working_.empty()) {
@@ -157,7 +157,7 @@ private:
             random_.shuffle(working_);
             for (const std::size_t r : working_) {
                 const double slack = 1 - problem_.margin(r, resultant);
-                problem_.add_row(r, step(r, slack, problem_.squared_norms[r], duals[r]), resultant);
+                problem_.add_row(r, step(r, slack, problem_.squared_norms()[r], duals[r]), resultant);
             }
         }
         double gap = 0;
@@ -225,23 +225,23 @@ void descend_alone(const ColumnProblem& problem, Solution& solution) {
     const std::size_t most_passes =
         is_last_method ? std::min(left, job.settings.max_hinge_passes) : left - left / 2;
     const bool has_light_rows =
-        dot(problem.costs, problem.squared_norms) <= most_light_mass * double(n);
+        dot(problem.costs, problem.squared_norms()) <= most_light_mass * double(n);
     DualDescent descent(problem, solution.duals);
     // Newton's method is a poor successor for the hinge, and a good one for the squared hinge.
     Pace approach = job.loss == Loss::hinge ? Pace(24, 2000) : Pace(10, 150), arrival = approach;
     // The objective doesn't fall steadily, so the best weights are kept.
-    solution.weights.assign(problem.n_weights(), 0);
+    solution.weights.assign(problem.width(), 0);
     double least_objective = std::accumulate(problem.costs.begin(), problem.costs.end(), 0.0);
     for (std::size_t passes = 0, round = 1;; ++round) {
         const auto [objective, gap, damped_gap] = descent.measure(round);
-        solution.converged = gap <= job.target_gap;
+        solution.converged = gap <= job.rule.gap;
         if (solution.converged || objective < least_objective) solution.weights = descent.weights();
         least_objective = std::min(least_objective, objective);
         if (solution.converged || passes >= most_passes) return;
         const bool is_too_slow =
-            damped_gap > job.target_gap
-                ? approach.is_too_slow(double(passes), damped_gap, job.target_gap)
-                : arrival.is_too_slow(double(passes), gap, job.target_gap);
+            damped_gap > job.rule.gap
+                ? approach.is_too_slow(double(passes), damped_gap, job.rule.gap)
+                : arrival.is_too_slow(double(passes), gap, job.rule.gap);
         if (is_too_slow && !is_last_method) return;
         const bool is_light = has_light_rows && passes < most_light_passes;
         if (is_light)
@@ -252,7 +252,7 @@ void descend_alone(const ColumnProblem& problem, Solution& solution) {
         const std::size_t allowed =
             std::min(is_light ? light_round_passes : std::min(round, heavy_round_passes),
                      most_passes - passes);
-        const double target = std::max(std::min(job.target_gap, damped_gap) / 2,
+        const double target = std::max(std::min(job.rule.gap, damped_gap) / 2,
                                        gap_fall_between_measurements * std::min(damped_gap, 1.0));
         const std::size_t spent =
             std::clamp<std::size_t>(descent.improve(target, allowed * n) / n, 1, allowed);
@@ -261,4 +261,4 @@ void descend_alone(const ColumnProblem& problem, Solution& solution) {
     }
 }
 
-}  // namespace ecoc::sparse
+}  // namespace ecoc::learners

@@ -2,18 +2,7 @@
 
 #include <numeric>
 
-namespace ecoc::sparse {
-namespace {
-
-constexpr double loosest_gap = 5e-4;
-
-// A smooth loss's gap is the square of the error in the weights, which the tolerance is about.
-double target_gap_of(Loss loss, double tolerance) {
-    if (loss == Loss::hinge) return std::clamp(tolerance, 1e-12, loosest_gap);
-    return std::clamp(10 * tolerance * tolerance, 1e-22, loosest_gap);
-}
-
-}  // namespace
+namespace ecoc::learners {
 
 Job::Job(const TrainingSet& set, const CodeMatrix& code, Loss kind, const LearnerSettings& chosen,
          const ColumnWeights* first_guess, const Control& control)
@@ -22,7 +11,7 @@ Job::Job(const TrainingSet& set, const CodeMatrix& code, Loss kind, const Learne
       loss(kind),
       settings(chosen),
       start(first_guess),
-      target_gap(target_gap_of(kind, chosen.tolerance)),
+      rule(kind, chosen.tolerance),
       class_starts(set.n_classes() + 1),
       slot_of_feature(set.n_features()) {
     const auto class_of = [&](std::size_t r) { return std::size_t(data.classes()[r]); };
@@ -58,4 +47,4 @@ std::vector<std::size_t> Job::count_rows(Worker& worker) const {
     return counts;
 }
 
-}  // namespace ecoc::sparse
+}  // namespace ecoc::learners

@@ -12,9 +12,9 @@
 #include <cstddef>
 #include <vector>
 
-#include "ecoc/learner.hpp"
+#include "learners/common/stopping_rule.hpp"
 
-namespace ecoc::sparse {
+namespace ecoc::learners {
 
 struct Job {
     Job(const TrainingSet& set, const CodeMatrix& code, Loss kind, const LearnerSettings& chosen,
@@ -26,7 +26,7 @@ struct Job {
     const LearnerSettings& settings;
     const ColumnWeights* start;
 
-    double target_gap;  // relative
+    StoppingRule rule;
 
     /// The rows that weigh anything, class by class. A row's index here is its "place".
     std::vector<std::size_t> rows;
@@ -73,4 +73,4 @@ private:
     double last_passes_ = 0, last_gap_ = HUGE_VAL;
 };
 
-}  // namespace ecoc::sparse
+}  // namespace ecoc::learners

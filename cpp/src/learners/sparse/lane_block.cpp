@@ -6,7 +6,7 @@
 
 #include "simd/dispatch.hpp"
 
-namespace ecoc::sparse {
+namespace ecoc::learners {
 namespace {
 
 constexpr double tightest_smooth_gap = 5e-10;
@@ -97,7 +97,7 @@ LaneBlock::LaneValues LaneBlock::squared_lengths(const Floats& weights) const {
 
 void LaneBlock::descend() {
     const double target = std::max(
-        job_.target_gap, job_.loss == Loss::hinge ? tightest_hinge_gap : tightest_smooth_gap);
+        job_.rule.gap, job_.loss == Loss::hinge ? tightest_hinge_gap : tightest_smooth_gap);
     // The gap that a moving pass adds up is only an estimate. Each time it misleads, ask for more.
     double estimate_target = target;
     for (std::size_t round = 0; any_lane_is(State::moving); ++round, estimate_target /= 2) {
@@ -111,7 +111,7 @@ void LaneBlock::descend() {
             if (lane.state != State::resting) continue;
             const double gap = lane.relative(lane.gap + drifts[i]);
             const bool is_rounding = !(lane.relative(drifts[i] - 2 * lags[i]) <= target / 2);
-            lane.state = gap <= job_.target_gap         ? State::converged
+            lane.state = gap <= job_.rule.gap         ? State::converged
                          : gap <= target || is_rounding ? State::near
                                                         : State::moving;
         }
@@ -260,4 +260,4 @@ void LaneBlock::write_weights(ColumnWeights& weights) const {
         weights.intercept[columns_[lane]] = weights_[n_slots_ * width_ + lane] + 0.0;
 }
 
-}  // namespace ecoc::sparse
+}  // namespace ecoc::learners

@@ -7,7 +7,7 @@
 #include "base/random.hpp"
 #include "learners/sparse/lane_rows.hpp"
 
-namespace ecoc::sparse {
+namespace ecoc::learners {
 
 class LaneBlock {
 public:
@@ -71,4 +71,4 @@ private:
     Floats weights_;  // a row a slot, and then the intercepts
 };
 
-}  // namespace ecoc::sparse
+}  // namespace ecoc::learners

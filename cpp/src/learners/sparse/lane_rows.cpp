@@ -2,7 +2,7 @@
 
 #include <numeric>
 
-namespace ecoc::sparse {
+namespace ecoc::learners {
 namespace {
 
 // Damping stays well below the loss's own curvature along a feature, or it would slow that weight.
@@ -93,4 +93,4 @@ void LaneRows::apply_damping(const Job& job, Worker& worker) {
     }
 }
 
-}  // namespace ecoc::sparse
+}  // namespace ecoc::learners

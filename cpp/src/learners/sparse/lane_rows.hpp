@@ -15,7 +15,7 @@
 #include "learners/sparse/large_pages.hpp"
 #include "learners/sparse/sweep.hpp"
 
-namespace ecoc::sparse {
+namespace ecoc::learners {
 
 struct DampedSlot {
     std::size_t slot;  // the bias comes after the features
@@ -41,4 +41,4 @@ private:
     void apply_damping(const Job& job, Worker& worker);
 };
 
-}  // namespace ecoc::sparse
+}  // namespace ecoc::learners

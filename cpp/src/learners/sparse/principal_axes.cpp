@@ -3,12 +3,12 @@
 #include <array>
 #include <numeric>
 
+#include "learners/common/vectors.hpp"
 #include "learners/sparse/job.hpp"
 
-namespace ecoc::sparse {
+namespace ecoc::learners {
 namespace {
 
-using Vector = std::vector<double>;
 using Values = std::array<double, PrincipalAxes::most_features>;
 
 constexpr double least_mean_square = 4;  // in units of the intercept's
@@ -108,4 +108,4 @@ void PrincipalAxes::rotate_back(double* values) const {
     std::copy_n(plain.begin(), n, values);
 }
 
-}  // namespace ecoc::sparse
+}  // namespace ecoc::learners

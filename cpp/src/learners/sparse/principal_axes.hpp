@@ -9,7 +9,7 @@
 
 #include "ecoc/parallel.hpp"
 
-namespace ecoc::sparse {
+namespace ecoc::learners {
 
 struct Job;
 
@@ -30,4 +30,4 @@ private:
     std::vector<double> axes_;  // a row a feature, a column an axis
 };
 
-}  // namespace ecoc::sparse
+}  // namespace ecoc::learners

@@ -12,7 +12,7 @@
 #include "learners/sparse/column_problem.hpp"
 #include "learners/sparse/lane_block.hpp"
 
-namespace ecoc::sparse {
+namespace ecoc::learners {
 namespace {
 
 // A block visits every row, so a column with less of them than this is cheaper alone.
@@ -70,9 +70,9 @@ public:
     void train_alone(const std::vector<std::size_t>& columns) {
         for (const std::size_t column : columns) {
             problem_.pose(column);
-            Solution solution{Vector(problem_.n_weights()), Vector(problem_.n_rows())};
+            Solution solution{Vector(problem_.width()), Vector(problem_.n_rows())};
             const bool is_tall =
-                problem_.n_rows() > rows_per_weight_for_newton * problem_.n_weights();
+                problem_.n_rows() > rows_per_weight_for_newton * problem_.width();
             finish(column, solution,
                    job_.loss == Loss::hinge || (job_.loss == Loss::squared_hinge && !is_tall));
         }
@@ -102,9 +102,22 @@ public:
 private:
     void finish(std::size_t column, Solution& solution, bool try_descent) {
         if (try_descent) descend_alone(problem_, solution);
-        if (!solution.converged && !job_.limits_passes()) solve_by_newton(problem_, solution);
+        if (problem_.n_rows() == 0) solution.converged = true;
+        if (!solution.converged && !job_.limits_passes()) solve_by_newton(solution);
         problem_.write(std::move(solution.weights), weights_);
         record(column, solution.iterations, solution.converged);
+    }
+
+    void solve_by_newton(Solution& solution) {
+        const Column column = problem_.as_column();
+        Hessian hessian(column);
+        const std::size_t before = solution.iterations;
+        const auto solver = column_solver(
+            column, hessian, {job_.loss, job_.rule, job_.rule, job_.settings.max_iterations - before});
+        if (job_.start) solver->offer(problem_.read(*job_.start), {});
+        if (before > 0) solver->offer(solution.weights, solution.duals);
+        solution = solver->finish();
+        solution.iterations += before;
     }
 
     void record(std::size_t column, std::size_t iterations, bool converged) {
@@ -156,10 +169,10 @@ ColumnWeights train(const Job& job, const Control& control) {
 }
 
 }  // namespace
-}  // namespace ecoc::sparse
+}  // namespace ecoc::learners
 
 ecoc::ColumnWeights ecoc::train_sparse(const TrainingSet& data, const CodeMatrix& columns,
                                        Loss loss, const LearnerSettings& settings,
                                        const ColumnWeights* start, const Control& control) {
-    return sparse::train({data, columns, loss, settings, start, control}, control);
+    return learners::train({data, columns, loss, settings, start, control}, control);
 }

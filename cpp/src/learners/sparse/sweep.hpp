@@ -5,7 +5,7 @@
 #include <cstddef>
 #include <cstdint>
 
-namespace ecoc::sparse {
+namespace ecoc::learners {
 
 /// A block's width, in columns, is a multiple of the first and at most the second.
 constexpr std::size_t width_step = 8;
@@ -56,4 +56,4 @@ struct SweepKernel {
     void (*run)(const Sweep& sweep);
 };
 
-}  // namespace ecoc::sparse
+}  // namespace ecoc::learners

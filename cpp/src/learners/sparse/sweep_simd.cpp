@@ -3,7 +3,7 @@
 #include "learners/sparse/sweep.hpp"
 #include "simd/math.hpp"
 
-namespace ecoc::sparse {
+namespace ecoc::learners {
 namespace {
 
 using V = simd::Vec<float>;
@@ -188,10 +188,10 @@ void run_sweep(const Sweep& s) {
 constexpr SweepKernel kernel{run_sweep<widest_block>};
 
 }  // namespace
-}  // namespace ecoc::sparse
+}  // namespace ecoc::learners
 
 template <>
-const ecoc::sparse::SweepKernel&
-ecoc::simd::table_for<ecoc::sparse::SweepKernel, ecoc::simd::compiled_set>() {
-    return sparse::kernel;
+const ecoc::learners::SweepKernel&
+ecoc::simd::table_for<ecoc::learners::SweepKernel, ecoc::simd::compiled_set>() {
+    return learners::kernel;
 }

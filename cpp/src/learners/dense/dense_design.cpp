@@ -1,13 +1,11 @@
-#include "learners/dense/design.hpp"
+#include "learners/dense/dense_design.hpp"
 
 #include <algorithm>
 #include <cstring>
 #include <numeric>
 #include <utility>
 
-#include "simd/dispatch.hpp"
-
-namespace ecoc::dense {
+namespace ecoc::learners {
 namespace {
 
 // A batch stays in the second-level cache between two kernels.
@@ -15,13 +13,6 @@ constexpr std::size_t batch_values = 16384;
 constexpr std::size_t most_batch_rows = 1024;
 // Larger data is not copied: its columns overflow the cache in any order.
 constexpr std::size_t most_sorted_values = 1 << 20;
-
-double dot(const double* a, const double* b, std::size_t length) {
-    const std::size_t only_row = 0;
-    double sum;
-    kernels().dots({a, false, length, &only_row, 1}, b, 0, &sum);
-    return sum;
-}
 
 double sum_of(const double* values, std::size_t count) {
     constexpr std::size_t lanes = 4;
@@ -34,29 +25,22 @@ double sum_of(const double* values, std::size_t count) {
 
 }  // namespace
 
-const Kernels& kernels() {
-    static const Kernels& active = simd::active_table<Kernels>();
+const DenseKernels& dense_kernels() {
+    static const DenseKernels& active = simd::active_table<DenseKernels>();
     return active;
 }
 
-double dot(const Vector& a, const Vector& b) { return dot(a.data(), b.data(), a.size()); }
-
-void add_multiple(double factor, const Vector& vector, Vector& sum) {
-    const std::size_t only_row = 0;
-    kernels().add_rows({vector.data(), false, vector.size(), &only_row, 1}, &factor, sum.data());
-}
-
-Design::Design(const TrainingSet& data, bool fit_intercept, const Control& control)
+DenseDesign::DenseDesign(const TrainingSet& data, bool fit_intercept, const Control& control)
     : n_features_(data.n_features()),
       is_float_(data.features().scalar == Scalar::float32),
       values_(data.features().values),
       classes_(data.classes()),
       weights_(data.weights()),
       constant_(fit_intercept ? 1 : 0),
-      squared_norms_(data.n_rows()),
       class_rows_(data.n_classes()),
       class_masses_(data.n_classes()) {
     const std::size_t n = data.n_rows(), d = data.n_features();
+    squared_norms_.resize(n);
     const std::size_t task_rows = 64 * batch_values / d + 1;
     parallel_for((n + task_rows - 1) / task_rows, control, [&](std::size_t task, Worker&) {
         Vector values(d);
@@ -75,7 +59,7 @@ Design::Design(const TrainingSet& data, bool fit_intercept, const Control& contr
 }
 
 // A column of few classes then reads a few runs of memory, which stay in the cache.
-void Design::sort_by_class() {
+void DenseDesign::sort_by_class() {
     const std::size_t row_bytes = n_features_ * (is_float_ ? sizeof(float) : sizeof(double));
     sorted_values_.make_room(n_rows() * row_bytes / sizeof(double) + 1);
     auto* sorted = reinterpret_cast<char*>(sorted_values_.data());
@@ -96,7 +80,7 @@ void Design::sort_by_class() {
 }
 
 template <class Function>
-void Design::in_batches(const Indices& rows, Worker& worker, Function function) const {
+void DenseDesign::in_batches(const Indices& rows, Worker& worker, Function function) const {
     const std::size_t batch =
         std::min((batch_values / width() / most_lanes + 1) * most_lanes, most_batch_rows);
     for (std::size_t first = 0; first < rows.size(); first += batch) {
@@ -105,37 +89,37 @@ void Design::in_batches(const Indices& rows, Worker& worker, Function function) 
     }
 }
 
-void Design::multiply(const Indices& rows, const Vector& vector, Vector& out,
+void DenseDesign::multiply(const Indices& rows, const Vector& vector, Vector& out,
                       Worker& worker) const {
     out.resize(rows.size());
     in_batches(rows, worker, [&](const ChosenRows& batch, std::size_t first) {
-        kernels().dots(batch, vector.data(), constant_ * vector.back(), out.data() + first);
+        dense_kernels().dots(batch, vector.data(), constant_ * vector.back(), out.data() + first);
     });
 }
 
-void Design::add(const Combination& terms, Vector& sum, Worker& worker) const {
+void DenseDesign::add(const Combination& terms, Vector& sum, Worker& worker) const {
     in_batches(terms.rows, worker, [&](const ChosenRows& batch, std::size_t first) {
-        kernels().add_rows(batch, terms.factors.data() + first, sum.data());
+        dense_kernels().add_rows(batch, terms.factors.data() + first, sum.data());
     });
     sum.back() += constant_ * sum_of(terms.factors.data(), terms.size());
 }
 
-void Design::add_projections(const Combination& terms, const Vector& vector, Vector& sum,
+void DenseDesign::add_projections(const Combination& terms, const Vector& vector, Vector& sum,
                              Worker& worker) const {
     double factors[most_batch_rows];
     in_batches(terms.rows, worker, [&](const ChosenRows& batch, std::size_t first) {
-        kernels().dots(batch, vector.data(), constant_ * vector.back(), factors);
+        dense_kernels().dots(batch, vector.data(), constant_ * vector.back(), factors);
         for (std::size_t r = 0; r < batch.count; ++r) factors[r] *= terms.factors[first + r];
-        kernels().add_rows(batch, factors, sum.data());
+        dense_kernels().add_rows(batch, factors, sum.data());
         sum.back() += constant_ * sum_of(factors, batch.count);
     });
 }
 
-void Design::add_squares(const Combination& terms, Vector& sum, Worker& worker) const {
+void DenseDesign::add_squares(const Combination& terms, Vector& sum, Worker& worker) const {
     in_batches(terms.rows, worker, [&](const ChosenRows& batch, std::size_t first) {
-        kernels().add_squares(batch, terms.factors.data() + first, sum.data());
+        dense_kernels().add_squares(batch, terms.factors.data() + first, sum.data());
     });
     sum.back() += constant_ * sum_of(terms.factors.data(), terms.size());
 }
 
-}  // namespace ecoc::dense
+}  // namespace ecoc::learners

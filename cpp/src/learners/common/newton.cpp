@@ -1,10 +1,10 @@
-#include "learners/dense/newton.hpp"
+#include "learners/common/newton.hpp"
 
 #include <algorithm>
 #include <cmath>
 #include <limits>
 
-namespace ecoc::dense {
+namespace ecoc::learners {
 namespace {
 
 constexpr double softest_mass = 16;  // a row's stiffness * squared norm, on average
@@ -101,7 +101,7 @@ bool Newton::has_few_curved_rows() const {
 
 std::size_t Newton::stiffen_by_degrees(double stiffness, double enough_mass, std::size_t most_steps,
                                        const std::function<void(double share)>& soften) {
-    const double mass = stiffness * column_.split.mean_mass();
+    const double mass = stiffness * column_.mean_mass;
     if (mass < 4 * softest_mass) return 0;
     std::size_t n_steps = 0;
     const double last_share = std::min(1.0, enough_mass / mass);
@@ -137,4 +137,4 @@ double Newton::search_line(double first_slope) const {
     return low;
 }
 
-}  // namespace ecoc::dense
+}  // namespace ecoc::learners

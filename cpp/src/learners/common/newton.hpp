@@ -3,10 +3,10 @@
 
 #include <functional>
 
-#include "learners/dense/hessian.hpp"
-#include "learners/dense/penalties.hpp"
+#include "learners/common/hessian.hpp"
+#include "learners/common/penalties.hpp"
 
-namespace ecoc::dense {
+namespace ecoc::learners {
 
 /// From zero weights, this many steps show whether few rows stay curved.
 inline constexpr std::size_t probing_steps = 2;
@@ -59,4 +59,4 @@ private:
     double least_objective_ = 0, least_squared_gradient_ = 0;  // since refresh()
 };
 
-}  // namespace ecoc::dense
+}  // namespace ecoc::learners

@@ -1,9 +1,9 @@
 // The loss term of a column's objective, as a function of its rows' margins.
 #pragma once
 
-#include "learners/dense/column.hpp"
+#include "learners/common/column.hpp"
 
-namespace ecoc::dense {
+namespace ecoc::learners {
 
 class Penalty {
 public:
@@ -52,4 +52,4 @@ private:
     double negligible_mass_;
 };
 
-}  // namespace ecoc::dense
+}  // namespace ecoc::learners

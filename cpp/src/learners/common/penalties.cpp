@@ -1,9 +1,9 @@
-#include "learners/dense/penalties.hpp"
+#include "learners/common/penalties.hpp"
 
 #include <algorithm>
 #include <limits>
 
-namespace ecoc::dense {
+namespace ecoc::learners {
 
 RampPenalty::RampPenalty(const Column& column)
     : column_(column), stiffness_(column.size()), targets_(column.size()) {}
@@ -24,25 +24,25 @@ void RampPenalty::become_smoothed_hinge(const Vector& multipliers, double sharpn
 }
 
 double RampPenalty::evaluate(const Vector& margins, Vector& pulls, Vector& curvatures) const {
-    return kernels().ramp_loss(ramps(), margins.data(), pulls.data(), curvatures.data());
+    return vector_kernels().ramp_loss(ramps(), margins.data(), pulls.data(), curvatures.data());
 }
 
 Slope RampPenalty::slope(const Vector& margins, const Vector& changes, double step) const {
-    return kernels().ramp_slope(ramps(), margins.data(), changes.data(), step);
+    return vector_kernels().ramp_slope(ramps(), margins.data(), changes.data(), step);
 }
 
 double LogisticPenalty::evaluate(const Vector& margins, Vector& pulls, Vector& curvatures) const {
-    const double loss = kernels().logistic_loss(column_.costs.data(), column_.size(),
+    const double loss = vector_kernels().logistic_loss(column_.costs.data(), column_.size(),
                                                 margins.data(), pulls.data(), curvatures.data());
     for (std::size_t r = 0; r < column_.size(); ++r)
         curvatures[r] *=
-            curvatures[r] * column_.design.squared_norm(column_.rows[r]) > negligible_mass_;
+            curvatures[r] * column_.design.squared_norms()[column_.rows[r]] > negligible_mass_;
     return loss;
 }
 
 Slope LogisticPenalty::slope(const Vector& margins, const Vector& changes, double step) const {
-    return kernels().logistic_slope(column_.costs.data(), column_.size(), margins.data(),
+    return vector_kernels().logistic_slope(column_.costs.data(), column_.size(), margins.data(),
                                     changes.data(), step);
 }
 
-}  // namespace ecoc::dense
+}  // namespace ecoc::learners

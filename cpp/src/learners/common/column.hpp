@@ -1,33 +1,23 @@
 // One column's binary problem.
 #pragma once
 
-#include "ecoc/learner.hpp"
-#include "learners/dense/design.hpp"
+#include "learners/common/design.hpp"
 
-namespace ecoc::dense {
-
-/// A column's entries, and what follows from them without a visit to its rows.
-struct Split {
-    Split(const Design& design, const CodeMatrix& columns, std::size_t column,
-          const LearnerSettings& settings);
-
-    double mean_mass() const { return mass / double(n_rows); }
-
-    Vector signed_costs;  // by class: its entry times its side's C
-    std::size_t n_rows = 0;
-    std::size_t n_positive = 0;
-    double mass = 0;  // the sum over rows of cost * squared norm
-};
+namespace ecoc::learners {
 
 /// Minimise |w|^2 / 2 + the sum over r of costs[r] * loss(signs[r] * rows[r] . w).
 struct Column {
-    Column(const Design& all_rows, const Split& sides, Worker& its_worker);
+    /// `mass` is the sum over rows of cost * squared norm.
+    Column(const Design& all_rows, Indices its_rows, Vector signed_costs, double mass,
+           std::size_t n_positive, Worker& its_worker);
     /// The rows at `places` alone. The others are frozen at their `pulls`, each 0 or its cost;
     /// `resultant` is the sum over all rows of pull * sign * row.
     Column(const Column& whole, const Indices& places, const Vector& pulls,
            const Vector& resultant);
 
     std::size_t size() const { return rows.size(); }
+    /// Small enough to be solved to the last digits in microseconds.
+    bool is_tiny() const { return size() * design.width() <= 4096; }
     /// margins[r] = signs[r] * rows[r] . weights
     void find_margins(const Vector& weights, Vector& margins) const;
     /// The objective without the loss of `rows`.
@@ -51,11 +41,13 @@ struct Column {
     }
 
     const Design& design;
-    const Split& split;
     Worker& worker;
     Indices rows;
     Vector signs;
     Vector costs;
+    double mean_mass;
+    double minority_share;  // of the rows, those of the smaller side
+    bool is_whole = true;
     // Frozen rows add frozen_cost - frozen_resultant . w to the objective.
     Vector frozen_resultant;
     double frozen_cost = 0;
@@ -64,4 +56,4 @@ private:
     mutable Combination terms_;
 };
 
-}  // namespace ecoc::dense
+}  // namespace ecoc::learners

@@ -1,10 +1,8 @@
-// The kernels that turn margins into losses and their derivatives.
-#pragma once
-
-#include "learners/dense/row_kernels.hpp"
+#include "learners/common/vector_kernels.hpp"
+#include "learners/common/vector_loops.hpp"
 #include "simd/math.hpp"
 
-namespace ecoc::dense {
+namespace ecoc::learners {
 namespace {
 
 // For each set of a few lanes, its members in order and their number.
@@ -102,5 +100,20 @@ Slope logistic_slope(const double* costs, size_t count, const double* margins,
     return {-first.total(), second.total()};
 }
 
+constexpr VectorKernels table{
+    [](const double* a, const double* b, size_t count) { return dot(a, b, count); },
+    add_multiple<double>,
+    find_differences,
+    ramp_loss,
+    ramp_slope,
+    logistic_loss,
+    logistic_slope};
+
 }  // namespace
-}  // namespace ecoc::dense
+}  // namespace ecoc::learners
+
+template <>
+const ecoc::learners::VectorKernels&
+ecoc::simd::table_for<ecoc::learners::VectorKernels, ecoc::simd::compiled_set>() {
+    return learners::table;
+}
