@@ -1,10 +1,14 @@
-"""Fails if a C++ source includes a header from a floor above its own."""
+"""Fails if a source uses one on a floor above its own, or if Python modules import in a circle."""
 
+import ast
+import graphlib
 import re
 import sys
+from importlib.util import resolve_name
 from pathlib import Path
 
-CPP = Path(__file__).parents[1] / "cpp"
+ROOT = Path(__file__).parents[1]
+CPP = ROOT / "cpp"
 
 # From the ground up: each folder of cpp/src, and the public headers that it implements.
 FLOORS = {
@@ -15,7 +19,7 @@ FLOORS = {
     "features": "feature_space",
     "codes": "codebook decoder distinct_columns encoder options",
     "learners": "learner learners",
-    "training": "decoding machine narrowing strategy",
+    "training": "automatic decoding machine narrowing strategy",
 }
 FLOOR_OF_HEADER = {header: floor for floor, headers in FLOORS.items() for header in headers.split()}
 LEVELS = {floor: level for level, floor in enumerate(FLOORS)}
@@ -25,7 +29,7 @@ def floor_of(path: Path) -> str | None:
     return FLOOR_OF_HEADER.get(path.stem) if path.parts[0] == "ecoc" else path.parts[0]
 
 
-def faults() -> list[str]:
+def cpp_faults() -> list[str]:
     public = (path.relative_to(CPP / "include") for path in (CPP / "include/ecoc").iterdir())
     found = [f"{path} has no floor" for path in public if floor_of(path) is None]
     for source in sorted((CPP / "src").rglob("*.[ch]pp")):
@@ -39,5 +43,56 @@ def faults() -> list[str]:
     return found
 
 
+# From the ground up. "" is the package itself, which gathers the public names.
+PYTHON_FLOORS = [
+    *("__version__", "_core", "_runtime", "_codes", "_training", "_sklearn"),
+    *("datasets", "export", "shogun", "plot", "", "cli", "__main__"),
+]
+
+
+def python_imports(package: Path) -> dict[str, set[str]]:
+    """The modules that each one names anywhere, even inside a function or only for types."""
+    paths = {
+        ".".join(path.relative_to(package.parent).with_suffix("").parts): path
+        for path in package.rglob("*.py")
+    }
+    known = {name.removesuffix(".__init__") for name in paths} | {"ecoc._core", "ecoc.__version__"}
+    imports = {}
+    for name, path in paths.items():
+        used = set()
+        for node in ast.walk(ast.parse(path.read_text("utf-8"))):
+            if isinstance(node, ast.Import):
+                used |= {alias.name for alias in node.names}
+            elif isinstance(node, ast.ImportFrom):
+                source = resolve_name(
+                    "." * node.level + (node.module or ""), name.rpartition(".")[0]
+                )
+                inner = (f"{source}.{alias.name}" for alias in node.names)
+                used |= {module if module in known else source for module in inner}
+        name = name.removesuffix(".__init__")
+        imports[name] = {module for module in used - {name} if module.split(".")[0] == "ecoc"}
+    return imports
+
+
+def python_faults(package: Path = ROOT / "python/ecoc") -> list[str]:
+    def level(module: str) -> int | None:
+        floor = f"{module}.".split(".")[1]
+        return PYTHON_FLOORS.index(floor) if floor in PYTHON_FLOORS else None
+
+    imports, found = python_imports(package), []
+    for module, used in sorted(imports.items()):
+        if (own := level(module)) is None:
+            found.append(f"{module} has no floor")
+            continue
+        for other in sorted(used):
+            if level(other) not in range(own + 1):
+                found.append(f"{module} imports {other}, which is not on or below its floor")
+    try:
+        graphlib.TopologicalSorter(imports).prepare()
+    except graphlib.CycleError as error:
+        found.append(f"an import circle: {' -> '.join(reversed(error.args[1]))}")
+    return found
+
+
 if __name__ == "__main__":
-    sys.exit("\n".join(faults()) or None)
+    sys.exit("\n".join(cpp_faults() + python_faults()) or None)

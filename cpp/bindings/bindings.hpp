@@ -10,6 +10,7 @@
 #include <vector>
 
 #include "ecoc/code_matrix.hpp"
+#include "ecoc/learner.hpp"
 #include "ecoc/parallel.hpp"
 #include "ecoc/rows.hpp"
 
@@ -39,8 +40,24 @@ struct HeldRows {
 /// Polls for Ctrl-C. Make it, and let it go, with the GIL held; `progress` is a callable or None.
 Control make_control(std::size_t n_threads, const py::object& progress = py::none());
 
+/// Runs `work(control)` without the GIL.
+template <class Work>
+decltype(auto) released(std::size_t n_threads, const py::object& progress, Work&& work) {
+    const Control control = make_control(n_threads, progress);
+    const py::gil_scoped_release release;
+    return work(control);
+}
+
+/// A Python object that the core may copy, and let go, without the GIL. Using it needs the GIL.
+using Callback = std::shared_ptr<const py::object>;
+Callback make_callback(py::object function);
+
 /// A NumPy array, or a (values, indices, row_starts, shape) tuple, copied from `rows`.
 py::object copy_to_python(const Rows& rows);
+
+/// Classifiers that are Python functions from copy_to_python()'s rows to margins, and the reverse.
+Classifiers to_classifiers(const py::sequence& functions);
+py::list to_functions(const Classifiers& classifiers);
 
 CodeMatrix to_code_matrix(const InputArray<std::int8_t>& matrix);
 py::array_t<std::int8_t> to_array(const CodeMatrix& matrix);

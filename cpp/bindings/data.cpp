@@ -74,6 +74,13 @@ Control make_control(std::size_t n_threads, const py::object& progress) {
     return control;
 }
 
+Callback make_callback(py::object function) {
+    return {new py::object(std::move(function)), [](py::object* held) {
+                const py::gil_scoped_acquire gil;
+                delete held;
+            }};
+}
+
 py::object copy_to_python(const Rows& rows) {
     if (!rows.is_sparse())
         return rows.visit([&](const auto* values) -> py::object {
@@ -128,6 +135,7 @@ void register_data(py::module_& module) {
                                    if (data.weights().empty()) return py::none();
                                    return to_array(data.weights());
                                })
+        .def("fingerprint", &fingerprint, py::call_guard<py::gil_scoped_release>())
         .def("copy_features",
              [](const TrainingSet& data) { return copy_to_python(data.features()); });
 

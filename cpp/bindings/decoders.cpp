@@ -5,35 +5,29 @@
 namespace ecoc::bindings {
 namespace {
 
-/// A decoder written in Python. The core may call it, and let it go, without the GIL.
 class PythonDecoder final : public Decoder {
 public:
     PythonDecoder(std::string name, EvidenceKind kind, py::object plan)
-        : name_(std::move(name)), kind_(kind), plan_(std::move(plan)) {}
-
-    ~PythonDecoder() override {
-        const py::gil_scoped_acquire gil;
-        plan_ = py::object();
-    }
+        : name_(std::move(name)), kind_(kind), plan_(make_callback(std::move(plan))) {}
 
     std::string name() const override { return name_; }
     EvidenceKind evidence_kind() const override { return kind_; }
 
     Plan plan(const Codebook& codebook, const Evidence* evidence, const Control&) const override {
         const py::gil_scoped_acquire gil;
-        if (!evidence) return plan_(Codebook(codebook)).cast<Plan>();
+        if (!evidence) return (*plan_)(Codebook(codebook)).cast<Plan>();
         py::object weights = py::none();
         if (!evidence->weights.empty()) weights = to_array(evidence->weights);
         const auto margins =
             to_array(evidence->margins, {evidence->classes.size(), codebook.n_columns()});
-        return plan_(Codebook(codebook), margins, to_array(evidence->classes), weights)
+        return (*plan_)(Codebook(codebook), margins, to_array(evidence->classes), weights)
             .cast<Plan>();
     }
 
 private:
     std::string name_;
     EvidenceKind kind_;
-    py::object plan_;
+    Callback plan_;
 };
 
 using OptionalReals = std::optional<InputArray<double>>;

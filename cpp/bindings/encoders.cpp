@@ -1,47 +1,44 @@
 // Codebooks and encoders.
 #include "bindings.hpp"
 #include "codes/registry.hpp"
+#include "ecoc/automatic.hpp"
 #include "ecoc/encoder.hpp"
-#include "training/trial_training.hpp"
+#include "training/column_trainer.hpp"
 
 namespace ecoc::bindings {
 namespace {
 
-/// An encoder written in Python. The core may call it, and let it go, without the GIL.
 class PythonEncoder final : public Encoder {
 public:
     PythonEncoder(std::string name, bool needs_data, py::object create)
-        : name_(std::move(name)), needs_data_(needs_data), create_(std::move(create)) {}
-
-    ~PythonEncoder() override {
-        const py::gil_scoped_acquire gil;
-        create_ = py::object();
-    }
+        : name_(std::move(name)),
+          needs_data_(needs_data),
+          create_(make_callback(std::move(create))) {}
 
     std::string name() const override { return name_; }
     bool needs_data() const override { return needs_data_; }
 
     Codebook create_codebook(const EncodingTask& task) const override {
         const py::gil_scoped_acquire gil;
-        if (!task.data) return create_(task.n_classes, py::none(), py::none()).cast<Codebook>();
-        return create_(task.n_classes, copy_to_python(task.data->features()),
-                       to_array(task.data->classes()))
+        if (!task.data) return (*create_)(task.n_classes, py::none(), py::none()).cast<Codebook>();
+        return (*create_)(task.n_classes, copy_to_python(task.data->features()),
+                          to_array(task.data->classes()))
             .cast<Codebook>();
     }
 
 private:
     std::string name_;
     bool needs_data_;
-    py::object create_;
+    Callback create_;
 };
 
 Codebook create_codebook(const Encoder& encoder, std::size_t n_classes, const TrainingSet* data,
-                         std::uint64_t seed, const py::object& learner, std::size_t n_threads) {
-    EncodingTask task{n_classes, data, {}, seed, make_control(n_threads)};
-    if (!learner.is_none())
-        task.trial_training = trial_training_by(learner.cast<const Learner&>(), task.control);
-    const py::gil_scoped_release release;
-    return encoder.create_codebook(task);
+                         std::uint64_t seed, std::size_t n_threads) {
+    return released(n_threads, py::none(), [&](const Control& control) {
+        const auto learner = auto_learner();
+        return encoder.create_codebook(
+            {n_classes, data, trial_training_by(*learner, control), seed, control});
+    });
 }
 
 py::array read_only_matrix(const py::object& owner) {
@@ -79,8 +76,7 @@ void register_encoders(py::module_& module) {
         .def_property_readonly("name", &Encoder::name)
         .def_property_readonly("needs_data", &Encoder::needs_data)
         .def("create_codebook", &create_codebook, py::arg("n_classes"),
-             py::arg("data") = py::none(), py::arg("seed") = 0, py::arg("learner") = py::none(),
-             py::arg("n_threads") = 1);
+             py::arg("data") = py::none(), py::arg("seed") = 0, py::arg("n_threads") = 1);
 
     module.def("encoder_names", &encoder_names);
     module.def("create_encoder", [](const std::string& name, const Options& options) {

@@ -2,19 +2,29 @@
 #include "ecoc/learners.hpp"
 
 #include "bindings.hpp"
+#include "ecoc/automatic.hpp"
 
 namespace ecoc::bindings {
 namespace {
 
+struct PythonClassifier final : BinaryClassifier {
+    explicit PythonClassifier(py::object margins) : function(make_callback(std::move(margins))) {}
+
+    std::vector<double> margins(const Rows& rows, const Control&) const override {
+        const py::gil_scoped_acquire gil;
+        return to_vector(InputArray<double>((*function)(copy_to_python(rows))));
+    }
+
+    Callback function;
+};
+
 /// Calls function(data, columns, start, progress), which may use its arguments until it returns.
 class CallableLearner final : public Learner {
 public:
-    explicit CallableLearner(py::function function) : function_(std::move(function)) {}
+    CallableLearner(py::function function, bool is_linear)
+        : function_(make_callback(std::move(function))), is_linear_(is_linear) {}
 
-    ~CallableLearner() override {
-        const py::gil_scoped_acquire gil;
-        function_ = py::function();
-    }
+    bool is_linear() const override { return is_linear_; }
 
     ColumnWeights train(const TrainingSet& data, const CodeMatrix& columns,
                         const ColumnWeights* start, const Control& control) const override {
@@ -22,23 +32,26 @@ public:
         const py::object progress =
             control.progress ? py::object(py::cpp_function(control.progress)) : py::none();
         const py::object result =
-            function_(TrainingSet(data), to_array(columns),
-                      start ? py::cast(ColumnWeights(*start)) : py::none(), progress);
+            (*function_)(TrainingSet(data), to_array(columns),
+                         start ? py::cast(ColumnWeights(*start)) : py::none(), progress);
         if (!py::isinstance<ColumnWeights>(result))
             throw py::type_error("a learner must return ColumnWeights");
         auto weights = result.cast<ColumnWeights>();
-        if (weights.n_columns() != columns.n_columns || weights.n_features != data.n_features())
+        if (weights.n_columns() != columns.n_columns ||
+            weights.n_features != (is_linear_ ? data.n_features() : 0))
             throw py::value_error("a learner must return weights of columns x features");
         return weights;
     }
 
 private:
-    py::function function_;
+    Callback function_;
+    bool is_linear_;
 };
 
 ColumnWeights make_weights(const InputArray<double>& coef, const InputArray<double>& intercept,
                            const InputArray<std::uint8_t>& converged,
-                           const InputArray<std::uint32_t>& iterations) {
+                           const InputArray<std::uint32_t>& iterations,
+                           const py::sequence& classifiers) {
     if (coef.ndim() != 2 || intercept.size() != coef.shape(0) ||
         converged.size() != coef.shape(0) || iterations.size() != coef.shape(0))
         throw py::value_error(
@@ -49,6 +62,7 @@ ColumnWeights make_weights(const InputArray<double>& coef, const InputArray<doub
     weights.intercept = to_vector(intercept);
     weights.converged = to_vector(converged);
     weights.iterations = to_vector(iterations);
+    weights.classifiers = to_classifiers(classifiers);
     return weights;
 }
 
@@ -69,6 +83,20 @@ ColumnWeights train(const Learner& learner, const TrainingSet& data,
 
 }  // namespace
 
+Classifiers to_classifiers(const py::sequence& functions) {
+    Classifiers classifiers;
+    for (py::object function : functions)
+        classifiers.push_back(std::make_shared<PythonClassifier>(std::move(function)));
+    return classifiers;
+}
+
+py::list to_functions(const Classifiers& classifiers) {
+    py::list functions;
+    for (const auto& one : classifiers)
+        functions.append(*dynamic_cast<const PythonClassifier&>(*one).function);
+    return functions;
+}
+
 void register_learners(py::module_& module) {
     py::enum_<Loss>(module, "Loss")
         .value("squared_hinge", Loss::squared_hinge)
@@ -84,7 +112,7 @@ void register_learners(py::module_& module) {
 
     py::class_<ColumnWeights>(module, "ColumnWeights")
         .def(py::init(&make_weights), py::arg("coef"), py::arg("intercept"), py::arg("converged"),
-             py::arg("iterations"))
+             py::arg("iterations"), py::kw_only(), py::arg("classifiers") = py::tuple())
         .def_property_readonly("coef", &coef_view)
         .def_property_readonly("intercept",
                                [](const ColumnWeights& w) { return to_array(w.intercept); })
@@ -108,13 +136,16 @@ void register_learners(py::module_& module) {
              [](std::shared_ptr<Learner> first, std::shared_ptr<Learner> finisher) {
                  return std::const_pointer_cast<Learner>(finishing_learner(first, finisher));
              })
-        .def_static("from_callable",
-                    [](py::function function) -> std::shared_ptr<Learner> {
-                        return std::make_shared<CallableLearner>(std::move(function));
-                    })
+        .def_static(
+            "from_callable",
+            [](py::function function, bool is_linear) -> std::shared_ptr<Learner> {
+                return std::make_shared<CallableLearner>(std::move(function), is_linear);
+            },
+            py::arg("train"), py::arg("is_linear") = true)
         .def("train", &train, py::arg("data"), py::arg("columns"), py::arg("start") = py::none(),
              py::arg("n_threads") = 1, py::arg("progress") = py::none());
 
+    module.def("auto_hinge_passes", &auto_hinge_passes);
     module.def("seconds_inside_liblinear", &seconds_inside_liblinear);
 }
 

@@ -60,8 +60,8 @@ _HOMES = {
     "_sklearn.search": "ECOCSearchCV",
 }
 
-# Pickles find the names above here, even the private ones. Those of release 0.1.0 look for them in
-# modules that have since moved, so each of those stands for this one.
+# Pickles name these former modules. Each stands for this one, which is why the names above include
+# a few private ones.
 _MOVED = (
     "classifier codebook decoders encoders explanation native_files plan predictor search strategy"
 )

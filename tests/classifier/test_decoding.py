@@ -1,7 +1,10 @@
 """Probabilities, costs, and changing the decoder."""
 
+import pickle
+
 import numpy as np
 import pytest
+import scipy.sparse as sp
 from numpy.testing import assert_allclose, assert_array_equal
 from sklearn.calibration import CalibratedClassifierCV
 from sklearn.metrics import log_loss
@@ -140,3 +143,22 @@ def test_log_probabilities_exist_with_probabilities(blobs):
     clf = ECOCClassifier(probability=True).fit(X, y)
     np.testing.assert_allclose(np.exp(clf.predict_log_proba(X)), clf.predict_proba(X))
     assert not hasattr(ECOCClassifier(), "predict_log_proba")
+
+
+def counts_as_held_out(clf, X, y):
+    decoder = Recorder("held_out")
+    clf.with_decoder(decoder, X, y)
+    return np.array_equal(decoder.margins, clf.binary_outputs(X))
+
+
+def test_the_training_rows_are_known_exactly():
+    rng = np.random.default_rng(0)
+    X, y = rng.normal(size=(60, 4)) * rng.integers(2, size=(60, 4)), np.arange(60) % 3
+    X -= X.mean(axis=0) * [1, 1, 0, 0]
+    clf = pickle.loads(pickle.dumps(ECOCClassifier("ovr").fit(X, y)))
+    order = rng.permutation(60)
+    for same in (X, X.astype(np.float32), sp.csc_array(X), np.asfortranarray(X)):
+        assert not counts_as_held_out(clf, same[order], y[order])
+    # All of these have the training rows' count and means.
+    for other in (rng.permuted(X, axis=0), X * [-1, 1, 1, 1], X[:, [1, 0, 2, 3]]):
+        assert counts_as_held_out(clf, other, y)

@@ -2,6 +2,8 @@ import numpy as np
 import pytest
 import scipy.sparse as sp
 from numpy.testing import assert_allclose, assert_array_equal
+from scipy.spatial.distance import cdist
+from sklearn.cluster import KMeans
 from sklearn.datasets import load_iris, load_wine
 from sklearn.feature_selection import RFE, SelectFromModel
 from sklearn.metrics.pairwise import rbf_kernel
@@ -103,3 +105,51 @@ def test_landmarks_arent_taken_for_features(optdigits, selector, n_components):
     with pytest.raises(ValueError, match="coef_ weighs landmarks"):
         selector(ECOCClassifier(kernel="rbf", n_components=n_components)).fit(X, y).transform(X)
     assert 0 < selector(ECOCClassifier()).fit(X, y).transform(X).shape[1] < 20
+
+
+def landmarks(X, y, weights=None, **settings):
+    """In the features' own units."""
+    clf = ECOCClassifier(kernel="rbf", max_iter=1, tol=10, **settings).fit(X, y, weights)
+    offset, scale, points = clf._fitted.model.kernel
+    return points / scale + offset
+
+
+@pytest.mark.parametrize("n_components", [5, 12])
+@pytest.mark.parametrize(("n_features", "density"), [(6, 1), (3000, 0.005)])
+@pytest.mark.parametrize("gamma", ["scale", 1e-60, 1e20])
+def test_landmarks_are_the_weighted_means_of_clear_clusters(
+    n_components, n_features, density, gamma
+):
+    rng = np.random.default_rng(0)
+    middles = sp.random(n_components, n_features, density, random_state=0).toarray()
+    cluster = np.arange(15 * n_components) % n_components
+    X = middles[cluster] * rng.normal(1, 1e-3, (len(cluster), n_features))
+    weights = rng.uniform(0.1, 5, len(X))
+    found = landmarks(
+        X, cluster % 3, weights, n_components=n_components, gamma=gamma, random_state=0
+    )
+    means = [np.average(X[cluster == c], 0, weights[cluster == c]) for c in range(n_components)]
+    assert cdist(means, found).min(axis=1).max() < 1e-6
+
+
+@pytest.mark.parametrize("n_components", [15, 200])
+def test_landmarks_lie_as_near_the_rows_as_those_of_scikit_learn(optdigits, n_components):
+    X = optdigits[0][: 20 * n_components]
+    y = np.arange(len(X)) % n_components  # too many classes for each to have landmarks of its own
+    ours = [landmarks(X, y, n_components=n_components, random_state=seed) for seed in range(4)]
+    theirs = [
+        KMeans(n_components, n_init=1, max_iter=10, random_state=seed).fit(X).cluster_centers_
+        for seed in range(4)
+    ]
+    our_cost, their_cost = (
+        sum(cdist(X, points, "sqeuclidean").min(axis=1).sum() for points in runs)
+        for runs in (ours, theirs)
+    )
+    assert our_cost < 1.03 * their_cost
+    assert not np.array_equal(ours[0], ours[1])
+
+
+def test_more_landmarks_than_distinct_points_do_no_harm():
+    X, y = np.tile(np.eye(2), (10, 1)), np.arange(20) // 2
+    found = landmarks(X, y, n_components=9)
+    assert cdist(np.eye(2), found).min(axis=1).max() < 1e-6

@@ -66,3 +66,34 @@ def test_what_needs_linear_weights_says_so(blobs):
     with pytest.raises(ValueError, match="takes no sample_weight"):
         clf.fit(X, y, y + 1)
     assert clf.explain(X[0]).label == clf.predict(X[:1])[0]
+
+
+@pytest.mark.parametrize("store", [np.asarray, sp.csr_array, sp.csr_matrix])
+@pytest.mark.parametrize("dtype", [np.int64, np.uint8, np.float32])
+@pytest.mark.parametrize("density", [0.02, 0.9])
+def test_the_estimator_gets_rows_stored_as_they_came(store, dtype, density):
+    X = store(np.ceil(9 * sp.random(60, 50, density, random_state=0).toarray()).astype(dtype))
+    seen = set()
+
+    class Watcher(SVC):
+        def fit(self, X, y):
+            seen.add((type(X), X.dtype))
+            return super().fit(X, y)
+
+        def decision_function(self, X):
+            seen.add((type(X), X.dtype))
+            return super().decision_function(X)
+
+    y = np.arange(60) % 3
+    clf = ECOCClassifier(estimator=Watcher(), probability=True).fit(X, y)
+    clf.with_decoder("learned", X, y).predict(X)
+    assert seen == {(type(X), X.dtype)}
+
+
+def test_an_estimators_own_error_reaches_the_caller(blobs):
+    class Broken(GaussianNB):
+        def predict_proba(self, X):
+            raise ZeroDivisionError("of the estimator")
+
+    with pytest.raises(ZeroDivisionError, match="of the estimator"):
+        ECOCClassifier(estimator=Broken(), probability=True).fit(*blobs)

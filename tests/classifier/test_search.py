@@ -8,7 +8,7 @@ from sklearn.utils.estimator_checks import parametrize_with_checks
 
 import ecoc
 from ecoc import ECOCClassifier, ECOCSearchCV
-from ecoc._training.machine import Machine
+from ecoc._training.machine import Trainer
 
 
 @parametrize_with_checks([ECOCSearchCV(Cs=[1], decoders=["auto"], cv=2)])
@@ -43,13 +43,13 @@ def test_scores_equal_grid_searchs(blobs, settings, scoring, Cs):
 
 
 def test_each_set_of_columns_is_trained_once_from_the_last_c(blobs, monkeypatch):
-    calls, train_columns = [], Machine.train_columns
+    calls, train_columns = [], Trainer.train_columns
 
-    def counted(machine, data, map_features, start=None):
-        calls.append((machine.learner.c_positive, start is not None))
-        return train_columns(machine, data, map_features, start)
+    def counted(trainer, machine, start=None, again=False):
+        calls.append((machine.learner.c_positive, again))
+        return train_columns(trainer, machine, start, again)
 
-    monkeypatch.setattr(Machine, "train_columns", counted)
+    monkeypatch.setattr(Trainer, "train_columns", counted)
     search = ECOCSearchCV(encoders=["auto", "ovo"], decoders=["hd", "ed", "llb"], Cs=[2, 1], cv=2)
     search.fit(*blobs)
     assert calls[:-1] == [(1, False), (2, True)] * 2

@@ -12,7 +12,8 @@ from sklearn.svm import LinearSVC
 
 import ecoc
 from ecoc import ECOCClassifier
-from ecoc._sklearn import auto
+from ecoc._runtime.rows import as_rows
+from ecoc._training.machine import Machine
 
 
 def test_one_vs_rest_is_linear_svc(blobs):
@@ -134,18 +135,17 @@ def test_a_job_too_large_is_refused_with_its_size_and_a_better_encoder():
         ECOCClassifier("ovo").fit(X, y)
 
 
-@pytest.mark.parametrize("mapping", [{"kernel": "rbf"}, {"standardize": True}])
 @pytest.mark.parametrize(
     ("encoder", "cause"),
     [("ovo", "49995000 columns"), ("exhaustive", "exhaustive"), ([[1], [-1]], "has 2 rows")],
 )
-def test_an_impossible_code_is_refused_before_features_are_mapped(
-    monkeypatch, mapping, encoder, cause
-):
-    monkeypatch.setattr("ecoc._core.FeatureSpace", lambda *_: pytest.fail("features were mapped"))
+def test_an_impossible_code_is_refused_before_features_are_mapped(encoder, cause):
     X, y = np.random.default_rng(0).random((20_000, 20)), np.arange(20_000) // 2
+    unmappable = {"kernel": "rbf", "gamma": 1e300}
+    with pytest.raises(ValueError, match="gamma is too large"):
+        ECOCClassifier("ovr", **unmappable).fit(X[:10], y[:10])
     with pytest.raises(ValueError, match=cause):
-        ECOCClassifier(encoder, **mapping).fit(X, y)
+        ECOCClassifier(encoder, **unmappable).fit(X, y)
 
 
 @pytest.mark.parametrize("dtype", ["Int64", object])
@@ -172,7 +172,7 @@ def test_the_auto_decoder_follows_its_rule(blobs, settings, name, options):
     assert ECOCClassifier(**settings).fit(*blobs).decoder_ == ecoc.create_decoder(name, **options)
 
 
-def test_the_auto_encoder_follows_its_rule(monkeypatch):
+def test_the_auto_encoder_follows_its_rule():
     def chosen(n_classes, n_features, density=1.0, **settings):
         X = sp.random(2 * n_classes, n_features, density, random_state=0).toarray()
         clf = ECOCClassifier(**settings).fit(X, np.arange(2 * n_classes) // 2)
@@ -184,8 +184,15 @@ def test_the_auto_encoder_follows_its_rule(monkeypatch):
     assert chosen(10, 200, density=0.02) == ("ovr", 10)
     assert chosen(150, 5) == ("ovr", 150)
     assert chosen(5, 5, estimator=LinearSVC()) == ("ovo", 10)
-    monkeypatch.setattr(auto, "MOST_WEIGHTS", 150 * 70)
-    assert chosen(150, 20) == ("similarity", 70)
+
+
+@pytest.mark.parametrize(
+    ("n_classes", "name", "options"),
+    [(15_811, "ovr", {}), (20_000, "similarity", {"n_columns": 12_500})],
+)
+def test_very_many_classes_get_a_shorter_code(n_classes, name, options):
+    data = ecoc._core.TrainingSet(as_rows(np.ones((n_classes, 2))), range(n_classes), n_classes)
+    assert Machine(None, None).encoder_for(data) == ecoc.create_encoder(name, **options)
 
 
 @pytest.mark.parametrize(
@@ -275,3 +282,18 @@ def test_a_strategy_takes_names_or_objects():
     book = strategy.create_codebook(5)
     assert_array_equal(strategy.decode(margins, book), margins.argmax(axis=1))
     assert strategy.scores(margins, book).shape == (9, 5)
+
+
+@pytest.mark.parametrize("probability", [False, True])
+@pytest.mark.parametrize("kernel", [None, "rbf"])
+@pytest.mark.parametrize("layout", ["dense", "sparse"])
+def test_a_cpp_program_gets_the_same_model(letter, layout, kernel, probability):
+    X, y = letter.X_train[:1500], np.unique(letter.y_train[:1500], return_inverse=True)[1]
+    if layout == "sparse":
+        X = sp.csr_array(np.eye(16)[X.astype(int)].reshape(len(X), -1))
+    theirs = ecoc._core.train_by_default(
+        ecoc._core.TrainingSet(as_rows(X), y, 26), kernel is not None, probability
+    )
+    clf = ECOCClassifier(kernel=kernel, n_components=50, probability=probability, random_state=0)
+    assert clf.fit(X, y)._fitted.model.to_bytes() == theirs.to_bytes()
+    assert (theirs.encoder, theirs.decoder) == (clf.encoder_.name, clf.decoder_.name)

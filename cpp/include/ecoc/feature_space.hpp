@@ -24,7 +24,7 @@ using LandmarkChooser =
 struct RbfKernel {
     std::optional<double> gamma;            // by default 1 / (n_features * variance of all values)
     std::size_t n_landmarks = 2048;         // with no more distinct rows, the kernel is exact
-    LandmarkChooser choose_landmarks = {};  // by default, random rows
+    LandmarkChooser choose_landmarks = {};  // by default, k-means centres
     std::uint64_t seed = 0;
 };
 

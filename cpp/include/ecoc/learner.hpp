@@ -6,6 +6,7 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <memory>
 #include <vector>
 
 #include "ecoc/code_matrix.hpp"
@@ -31,12 +32,22 @@ struct LearnerSettings {
     void validate() const;
 };
 
+/// A trained column that isn't linear.
+class BinaryClassifier {
+public:
+    virtual ~BinaryClassifier() = default;
+    /// One for each row; positive on the side of +1.
+    virtual std::vector<double> margins(const Rows& rows, const Control& control) const = 0;
+};
+using Classifiers = std::vector<std::shared_ptr<const BinaryClassifier>>;
+
 struct ColumnWeights {
     std::size_t n_features = 0;
     std::vector<double> coef;               // L x n_features
     std::vector<double> intercept;          // L
     std::vector<std::uint8_t> converged;    // L
     std::vector<std::uint32_t> iterations;  // L
+    Classifiers classifiers;  // L if the learner isn't linear, and n_features is then 0
 
     ColumnWeights() = default;
     /// All zeros.
@@ -58,6 +69,8 @@ public:
     /// threads. `start`, if not null, holds weights for the same columns that may be begun from.
     virtual ColumnWeights train(const TrainingSet& data, const CodeMatrix& columns,
                                 const ColumnWeights* start, const Control& control) const = 0;
+    /// Whether train() gives weights, rather than classifiers.
+    virtual bool is_linear() const { return true; }
 };
 
 }  // namespace ecoc

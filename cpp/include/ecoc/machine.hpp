@@ -1,16 +1,18 @@
 // Trains a model:
 //
-//   ecoc::LinearMulticlassMachine machine({"ovo", "hd"}, ecoc::joint_learner(ecoc::Loss::hinge));
+//   const ecoc::LinearMulticlassMachine machine({"auto", "auto"});
 //   ecoc::Model model = machine.train(ecoc::TrainingSet(rows, classes, n_classes));
 //   ecoc::Predictor predictor(ecoc::compile(model, ecoc::Precision::float32));
 #pragma once
 
 #include <cstddef>
 #include <cstdint>
+#include <functional>
 #include <memory>
 #include <optional>
 #include <vector>
 
+#include "ecoc/automatic.hpp"
 #include "ecoc/decoding.hpp"
 #include "ecoc/feature_space.hpp"
 #include "ecoc/learner.hpp"
@@ -27,6 +29,12 @@ struct MachineSettings {
     /// Promises that negating a column negates its weights, as it does when both sides have one C.
     /// A negated column is then trained once, as a repeated one always is.
     bool symmetric_learner = false;
+    /// Tries columns out for encoders such as ecoc_one, in place of the machine's own learner.
+    std::shared_ptr<const Learner> trial_learner = {};
+    /// Whether the model records what float32 and int8 lose; see measure_narrowing().
+    bool try_narrowing = true;
+    /// Is told of a FeatureSpace::dominant_feature() before the columns are trained.
+    std::function<void(std::size_t feature)> on_dominant_feature = {};
 };
 
 /// The costly half of training, ready for any number of calls to with_decoder().
@@ -35,11 +43,14 @@ struct TrainedColumns {
     std::vector<std::size_t> unconverged;   // columns
     std::vector<std::uint32_t> iterations;  // L
     EvidenceSource evidence;                // borrows what the training set borrows
+    /// Of a learner that isn't linear. The model's input rows are then their margins.
+    Classifiers classifiers = {};
 };
 
 class LinearMulticlassMachine {
 public:
-    LinearMulticlassMachine(ECOCStrategy strategy, std::shared_ptr<const Learner> learner,
+    LinearMulticlassMachine(ECOCStrategy strategy = {},
+                            std::shared_ptr<const Learner> learner = auto_learner(),
                             MachineSettings settings = {});
 
     /// A float64 model whose outputs are the codebook's margins. Columns that the model `start` has
@@ -48,7 +59,12 @@ public:
     Model train(const TrainingSet& data, const Control& control = {},
                 const Model* start = nullptr) const;
 
-    // The steps of train(), for those who try several encoders, learners or decoders.
+    /// `trained`, with the `classifiers` that it came with if any, under this machine's decoder.
+    /// Decoders that learn need rows. Unless it was `trained_on` them, they count as held out.
+    Model change_decoder(Model trained, const TrainingSet* data = nullptr, bool trained_on = true,
+                         const Control& control = {}, const Classifiers& classifiers = {}) const;
+
+    // The steps that a Trainer takes.
 
     Codebook create_codebook(const TrainingSet& data, const Control& control = {}) const;
     /// The code of an encoder that needs no data, so that a job which can't be done is refused
@@ -63,13 +79,55 @@ public:
     EvidenceSource training_evidence(const Model& trained, const TrainingSet& data) const;
 
 private:
+    friend class Trainer;
+
+    bool is_settled() const { return strategy_.encoder_ && strategy_.decoder_; }
+    LinearMulticlassMachine settled(const TrainingSet& data) const;
+    LinearMulticlassMachine settled_decoder(const std::string& encoder, std::size_t n_classes,
+                                            std::size_t n_features) const;
+    void require_room(const TrainingSet& data, std::size_t width, std::size_t n_columns,
+                      double decoding_bytes) const;
     double decoding_bytes(const TrainingSet& data, std::size_t width,
                           const Codebook& codebook) const;
     Codebook encode(const TrainingSet& data, std::size_t width, const Control& control) const;
+    TrainedColumns train_on(const TrainingSet& data, const FeatureSpace* space,
+                            const Control& control, const Model* start,
+                            const std::optional<Codebook>& early) const;
+    Model decode(Model model, EvidenceSource* evidence, const TrainingSet* data,
+                 const Control& control) const;
 
     ECOCStrategy strategy_;
     std::shared_ptr<const Learner> learner_;
     MachineSettings settings_;
+};
+
+/// Takes rows the one way that all training goes: choose, map, train, fit the decoder. It keeps the
+/// mapped rows and the last columns, so a search pays for each once. Its machines may differ in all
+/// but their features. Not for sharing by threads; it borrows what the training set borrows.
+class Trainer {
+public:
+    /// Rows of weight zero are left out.
+    explicit Trainer(const TrainingSet& data) : data_(without_weightless_rows(data)) {}
+
+    /// The result lasts until columns are trained again.
+    const TrainedColumns& train_columns(const LinearMulticlassMachine& machine,
+                                        const Control& control = {}, const Model* start = nullptr);
+    /// For a machine with the last one's encoder, such as one with the next C. It begins from the
+    /// last weights, and keeps the code unless the encoder needs data.
+    const TrainedColumns& retrain_columns(const LinearMulticlassMachine& machine,
+                                          const Control& control = {});
+    /// The last columns under this machine's decoder, probabilities and costs.
+    Model decode(const LinearMulticlassMachine& machine, const Control& control = {});
+
+private:
+    TrainedColumns& last_columns();
+    const TrainedColumns& map_and_train(const LinearMulticlassMachine& machine,
+                                        const Control& control, const Model* start,
+                                        const std::optional<Codebook>& code);
+
+    TrainingSet data_;
+    std::optional<FeatureSpace> space_;
+    std::optional<TrainedColumns> columns_;
 };
 
 /// For another decoder on a trained model, from rows that it never saw.

@@ -8,17 +8,22 @@
 
 namespace ecoc {
 
-/// How classes become binary problems, and how their margins become a class again.
+/// How classes become binary problems, and how their margins become a class again. A part that is
+/// null, or is named "auto", is left for a machine to choose; see automatic.hpp.
 class ECOCStrategy {
 public:
+    ECOCStrategy() = default;
     ECOCStrategy(std::shared_ptr<const Encoder> encoder, std::shared_ptr<const Decoder> decoder);
     /// Registered names, with default options.
     ECOCStrategy(const std::string& encoder, const std::string& decoder);
 
-    const Encoder& encoder() const { return *encoder_; }
-    const Decoder& decoder() const { return *decoder_; }
+    // These two throw std::invalid_argument for a part that is still to be chosen.
+    const Encoder& encoder() const;
+    const Decoder& decoder() const;
 
 private:
+    friend class LinearMulticlassMachine;
+
     std::shared_ptr<const Encoder> encoder_;
     std::shared_ptr<const Decoder> decoder_;
 };

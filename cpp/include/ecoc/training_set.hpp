@@ -48,6 +48,10 @@ private:
     double largest_magnitude_ = 0;
 };
 
+/// Equal for sets with the same rows of features, in any order and layout, once their values are
+/// rounded to float32. Programs store it, so every release gives the same.
+std::uint64_t fingerprint(const TrainingSet& data);
+
 /// Each row's fold, below `n_folds`, with every class spread evenly. The only row of a class gets
 /// -1: it is never held out, so that every class is trained on in every fold.
 std::vector<std::int32_t> stratified_folds(const std::vector<std::int32_t>& classes,

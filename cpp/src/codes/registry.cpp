@@ -35,6 +35,8 @@ std::string join_names(const std::vector<std::string>& names) {
     return joined;
 }
 
+bool is_auto(const std::string& name) { return lower_case(name) == "auto"; }
+
 std::string resolve_name(const std::string& kind, const std::string& name,
                          const std::vector<std::string>& known) {
     if (const std::string* found = find_name(kind, name, known)) return *found;
@@ -47,7 +49,7 @@ std::string name_to_register(const std::string& kind, const std::string& name,
     if (lower.empty() ||
         lower.find_first_not_of("abcdefghijklmnopqrstuvwxyz0123456789_-.") != std::string::npos)
         refuse("'" + name + "' can't be registered: use letters, digits, '_', '-' and '.'");
-    if (lower == "auto" || find_name(kind, name, built_in))
+    if (is_auto(name) || find_name(kind, name, built_in))
         refuse("'" + name + "' is a built-in " + kind + " and can't be replaced");
     return lower;
 }

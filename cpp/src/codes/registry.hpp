@@ -17,6 +17,8 @@ namespace ecoc {
 /// "a, b, c".
 std::string join_names(const std::vector<std::string>& names);
 
+bool is_auto(const std::string& name);
+
 /// The entry of `known` that `name` means. Case and underscores are ignored, and Shogun's class
 /// names work: `kind` "encoder" reads ECOCRandomDenseEncoder as random_dense. Refuses other names.
 std::string resolve_name(const std::string& kind, const std::string& name,

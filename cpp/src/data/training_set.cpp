@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <cstring>
 #include <numeric>
 #include <utility>
 
@@ -194,6 +195,24 @@ TrainingSet TrainingSet::with_features(const Rows& features,
     TrainingSet other(features, classes_, n_classes_, weights_);
     if (!other.owner_) other.owner_ = std::move(owner);
     return other;
+}
+
+std::uint64_t fingerprint(const TrainingSet& data) {
+    std::uint64_t total = 0;
+    for_each_row(data.features(), data.n_rows(), [&](std::size_t row) {
+        std::uint64_t hash = 0;
+        data.features().for_each_entry(row, [&](std::size_t feature, double value) {
+            constexpr std::uint64_t odd = 0x9e3779b97f4a7c15;
+            const auto rounded = float(value);
+            std::uint32_t bits;
+            std::memcpy(&bits, &rounded, sizeof bits);
+            std::uint64_t mixed = (std::uint64_t(feature) << 32 | bits) * odd;
+            mixed = (mixed ^ mixed >> 32) * odd;
+            hash += (mixed ^ mixed >> 32) * (bits << 1 != 0);  // zeros of either sign add nothing
+        });
+        total += Random(hash).bits();
+    });
+    return total;
 }
 
 std::vector<std::int32_t> stratified_folds(const std::vector<std::int32_t>& classes,

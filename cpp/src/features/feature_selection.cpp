@@ -36,9 +36,7 @@ TrainingSet with_only_as(const TrainingSet& data, const std::vector<std::uint32_
 
 }  // namespace
 
-std::vector<std::uint32_t> kept_features(const TrainingSet& data) {
-    const Rows& rows = data.features();
-    if (!rows.is_sparse() || rows.n_features <= most_features_always_kept) return {};
+std::vector<std::uint32_t> used_features(const Rows& rows) {
     std::vector<std::uint64_t> occurs(words_for(rows.n_features));
     for (std::size_t p = 0; p < rows.n_values; ++p)
         occurs[rows.feature_at(p) / 64] |= bit_of(rows.feature_at(p));
@@ -48,6 +46,13 @@ std::vector<std::uint32_t> kept_features(const TrainingSet& data) {
     for (std::size_t word = 0; word < occurs.size(); ++word)
         for (std::size_t i = 64 * word; occurs[word] != 0 && i < 64 * (word + 1); ++i)
             if (occurs[word] & bit_of(i)) kept.push_back(std::uint32_t(i));
+    return kept;
+}
+
+std::vector<std::uint32_t> kept_features(const TrainingSet& data) {
+    const Rows& rows = data.features();
+    if (!rows.is_sparse() || rows.n_features <= most_features_always_kept) return {};
+    std::vector<std::uint32_t> kept = used_features(rows);
     if (2 * kept.size() > rows.n_features) return {};
     return kept;
 }

@@ -4,6 +4,9 @@
 
 namespace ecoc {
 
+/// The features that some of these sparse rows has, rising; at least one.
+std::vector<std::uint32_t> used_features(const Rows& rows);
+
 /// Sparse rows with only the `kept` features, which rise, renumbered from 0.
 TrainingSet with_only(const TrainingSet& data, const std::vector<std::uint32_t>& kept);
 

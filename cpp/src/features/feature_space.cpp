@@ -42,7 +42,7 @@ FeatureSpace::FeatureSpace(const TrainingSet& data, const FeatureSettings& setti
             dominant_feature_ = moments.distant_feature();
         if (settings.kernel)
             nystroem_ = std::make_shared<NystroemMap>(
-                fit_rbf_map(*inputs_, moments, scaling_, *settings.kernel), control);
+                fit_rbf_map(*inputs_, moments, scaling_, *settings.kernel, control), control);
     }
     map_rows(control);
 }

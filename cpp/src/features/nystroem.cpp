@@ -12,6 +12,7 @@
 #include "base/random.hpp"
 #include "base/require.hpp"
 #include "data/distinct_rows.hpp"
+#include "features/k_means.hpp"
 #include "runtime/output_predictor.hpp"
 
 namespace ecoc {
@@ -89,9 +90,11 @@ std::pair<TrainingSet, std::vector<double>> sample_rows(const TrainingSet& data,
     return {data.subset(rows), std::move(weights)};
 }
 
-std::vector<double> choose_landmarks(const TrainingSet& sample, const RbfKernel& kernel) {
+std::vector<double> choose_landmarks(const TrainingSet& sample, const RbfKernel& kernel,
+                                     const Control& control) {
     const std::size_t d = sample.n_features(), m = std::min(kernel.n_landmarks, sample.n_rows());
-    if (m < sample.n_rows() && kernel.choose_landmarks) {
+    if (m < sample.n_rows()) {
+        if (!kernel.choose_landmarks) return cluster_centres(sample, m, kernel.seed, control);
         std::vector<double> chosen = kernel.choose_landmarks(sample, m);
         require(chosen.size() == m * d && all_finite(chosen),
                 "the chosen landmarks must be n_landmarks x n_features finite numbers");
@@ -118,7 +121,8 @@ void check_rbf_kernel(const TrainingSet& data, const RbfKernel& kernel) {
 }
 
 RbfMap fit_rbf_map(const TrainingSet& data, const Moments& moments,
-                   const std::optional<Scaling>& scaling, const RbfKernel& kernel) {
+                   const std::optional<Scaling>& scaling, const RbfKernel& kernel,
+                   const Control& control) {
     const std::size_t d = data.n_features();
     Scaling to_unit_width =
         scaling.value_or(Scaling{std::vector<double>(d), std::vector<double>(d, 1.0)});
@@ -137,7 +141,7 @@ RbfMap fit_rbf_map(const TrainingSet& data, const Moments& moments,
     const TrainingSet sample(unit_rows.features(), rows.classes(), rows.n_classes(),
                              std::move(weights));
 
-    RbfMap rbf{to_unit_width.mean, to_unit_width.scale, choose_landmarks(sample, kernel)};
+    RbfMap rbf{to_unit_width.mean, to_unit_width.scale, choose_landmarks(sample, kernel, control)};
     for (double& scale : rbf.scale) scale = 1 / scale;
     return rbf;
 }

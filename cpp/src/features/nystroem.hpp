@@ -16,7 +16,8 @@ namespace ecoc {
 void check_rbf_kernel(const TrainingSet& data, const RbfKernel& kernel);
 
 RbfMap fit_rbf_map(const TrainingSet& data, const Moments& moments,
-                   const std::optional<Scaling>& scaling, const RbfKernel& kernel);
+                   const std::optional<Scaling>& scaling, const RbfKernel& kernel,
+                   const Control& control);
 
 class NystroemMap {
 public:

@@ -1,11 +1,14 @@
 #include "training/column_trainer.hpp"
 
+#include <algorithm>
+#include <map>
 #include <optional>
 #include <utility>
 
 #include "base/in_order.hpp"
 #include "base/require.hpp"
 #include "ecoc/distinct_columns.hpp"
+#include "runtime/output_predictor.hpp"
 
 namespace ecoc {
 namespace {
@@ -22,11 +25,21 @@ ColumnWeights gather(const ColumnWeights& from, const std::vector<std::size_t>& 
         to.intercept[j] = signs[j] * from.intercept[source];
         to.converged[j] = from.converged[source];
         to.iterations[j] = from.iterations[source];
+        if (!from.classifiers.empty()) to.classifiers.push_back(from.classifiers[source]);
     }
     return to;
 }
 
-ColumnWeights checked(ColumnWeights weights, std::size_t n_columns, std::size_t n_features) {
+ColumnWeights checked_training(const Learner& learner, const TrainingSet& data,
+                               const CodeMatrix& code, const ColumnWeights* start,
+                               const Control& control) {
+    ColumnWeights weights = learner.train(data, code, start, control);
+    const std::size_t n_columns = code.n_columns;
+    const std::size_t n_features = learner.is_linear() ? data.n_features() : 0;
+    const Classifiers& classifiers = weights.classifiers;
+    require(classifiers.size() == (learner.is_linear() ? 0 : n_columns) &&
+                std::count(classifiers.begin(), classifiers.end(), nullptr) == 0,
+            "a learner must return a classifier for each column, or none if it is linear");
     require(weights.n_features == n_features && weights.coef.size() == n_columns * n_features &&
                 weights.intercept.size() == n_columns && weights.converged.size() == n_columns &&
                 weights.iterations.size() == n_columns,
@@ -40,19 +53,42 @@ ColumnWeights checked(ColumnWeights weights, std::size_t n_columns, std::size_t 
 
 ColumnWeights ColumnTrainer::train(const TrainingSet& data, const CodeMatrix& code,
                                    const ColumnWeights* start, const Control& control) const {
-    const DistinctColumns distinct(code, symmetric, control);
+    const DistinctColumns distinct(code, symmetric && learner->is_linear(), control);
     const std::size_t n_distinct = distinct.first.size();
-    if (n_distinct == code.n_columns)
-        return checked(learner->train(data, code, start, control), n_distinct, data.n_features());
+    if (n_distinct == code.n_columns) return checked_training(*learner, data, code, start, control);
 
     std::optional<ColumnWeights> distinct_start;
     if (start)
         distinct_start = gather(*start, distinct.first, std::vector<std::int8_t>(n_distinct, 1));
     const ColumnWeights weights =
-        checked(learner->train(data, code.select_columns(distinct.first),
-                               distinct_start ? &*distinct_start : nullptr, control),
-                n_distinct, data.n_features());
+        checked_training(*learner, data, code.select_columns(distinct.first),
+                         distinct_start ? &*distinct_start : nullptr, control);
     return gather(weights, distinct.position, distinct.sign);
+}
+
+std::vector<double> classifier_margins(const Classifiers& classifiers, const Rows& rows,
+                                       const Control& control) {
+    const std::size_t n_columns = classifiers.size();
+    std::vector<double> margins(rows.n_rows * n_columns);
+    std::map<const BinaryClassifier*, std::vector<double>> known;
+    for (std::size_t j = 0; j < n_columns; ++j) {
+        std::vector<double>& column = known[classifiers[j].get()];
+        if (column.empty()) column = classifiers[j]->margins(rows, control);
+        require(column.size() == rows.n_rows, "a classifier must give one margin for each row");
+        for (std::size_t r = 0; r < rows.n_rows; ++r) margins[r * n_columns + j] = column[r];
+    }
+    return margins;
+}
+
+TrialTraining trial_training_by(const Learner& learner, Control control) {
+    control.progress = nullptr;  // progress counts the model's columns, not the trials
+    return [&learner, control](const TrainingSet& data, const CodeMatrix& code, const Rows& rows) {
+        const ColumnWeights trained = checked_training(learner, data, code, nullptr, control);
+        if (!learner.is_linear()) return classifier_margins(trained.classifiers, rows, control);
+        return output_predictor(Weights::from_coefficients(trained.coef.data(), trained.n_features,
+                                                           trained.intercept))
+            .outputs(rows, control);
+    };
 }
 
 ColumnWeights matching_weights(const CodeMatrix& code, const CodeMatrix& known_code,

@@ -3,6 +3,7 @@
 #include <memory>
 #include <vector>
 
+#include "ecoc/encoder.hpp"
 #include "ecoc/learner.hpp"
 
 namespace ecoc {
@@ -15,6 +16,13 @@ struct ColumnTrainer {
     ColumnWeights train(const TrainingSet& data, const CodeMatrix& code, const ColumnWeights* start,
                         const Control& control) const;
 };
+
+/// n_rows x n_columns. A classifier that several columns share is asked once.
+std::vector<double> classifier_margins(const Classifiers& classifiers, const Rows& rows,
+                                       const Control& control);
+
+/// Lets an encoder try columns out with `learner`, which must outlive the result.
+TrialTraining trial_training_by(const Learner& learner, Control control);
 
 /// Weights for `code` to begin from: those of each column that `known_code` has too, else zeros.
 ColumnWeights matching_weights(const CodeMatrix& code, const CodeMatrix& known_code,

@@ -12,7 +12,6 @@
 #include "ecoc/narrowing.hpp"
 #include "runtime/output_predictor.hpp"
 #include "training/column_trainer.hpp"
-#include "training/trial_training.hpp"
 
 namespace ecoc {
 namespace {
@@ -23,24 +22,6 @@ using Retrain = decltype(EvidenceSource::Columns::retrain);
 Control without_progress(Control control) {
     control.progress = {};
     return control;
-}
-
-// `width` counts the features that the learners see.
-void require_room_to_train(const TrainingSet& data, std::size_t width, std::size_t n_columns,
-                           double decoding_bytes) {
-    // The weights exist in the solver, in its result and in the model.
-    const double column_bytes = 24 * double(width + 1) + 3 * double(data.n_classes());
-    constexpr double feature_bytes = 160;  // its summary and scaling, in a few copies of the model
-    const std::string shorter_code = "\"similarity\" or \"random_dense\" with a small n_columns";
-    require_memory(
-        double(n_columns) * column_bytes + double(width) * feature_bytes + decoding_bytes,
-        "training " + std::to_string(n_columns) + " columns for " +
-            std::to_string(data.n_classes()) + " classes and " + std::to_string(width) +
-            " features",
-        n_columns > data.n_classes()
-            ? "use the encoder \"ovr\" (" + std::to_string(data.n_classes()) + " columns), or " +
-                  shorter_code
-            : "use the encoder " + shorter_code);
 }
 
 RowMargins margins_of(const Model& trained, const TrainingSet& data) {
@@ -54,11 +35,27 @@ RowMargins margins_of(const Model& trained, const TrainingSet& data) {
     };
 }
 
-EvidenceSource evidence_of(const Model& trained, const TrainingSet& data, Retrain retrain) {
+RowMargins margins_of(const Classifiers& classifiers, const TrainingSet& data) {
+    return [=](const RowList& rows, const Control& control) {
+        return classifier_margins(classifiers, data.subset(rows).features(), control);
+    };
+}
+
+EvidenceSource evidence_of(const Model& trained, const TrainingSet& data, Retrain retrain,
+                           const Classifiers& classifiers = {}) {
     require(data.n_classes() == trained.codebook.n_classes,
             "the rows have other classes than the model");
+    RowMargins margins =
+        classifiers.empty() ? margins_of(trained, data) : margins_of(classifiers, data);
     return {data, trained.codebook.n_columns,
-            EvidenceSource::Columns{margins_of(trained, data), std::move(retrain)}};
+            EvidenceSource::Columns{std::move(margins), std::move(retrain)}};
+}
+
+Retrain retrain_classifiers(ColumnTrainer trainer, CodeMatrix code, TrainingSet data) {
+    return [=](const RowList& train, const RowList&, const Control& control) {
+        return margins_of(trainer.train(data.subset(train), code, nullptr, control).classifiers,
+                          data);
+    };
 }
 
 // A fold begins from zero, since weights that had seen its held-out rows would leak them through a
@@ -104,27 +101,70 @@ LinearMulticlassMachine::LinearMulticlassMachine(ECOCStrategy strategy,
                                                  MachineSettings settings)
     : strategy_(std::move(strategy)), learner_(std::move(learner)), settings_(std::move(settings)) {
     require(learner_ != nullptr, "a machine needs a learner");
+    require(learner_->is_linear() || !(settings_.features.standardize || settings_.features.kernel),
+            "standardising and the kernel can only be folded into a linear learner's weights");
 }
 
 Model LinearMulticlassMachine::train(const TrainingSet& data, const Control& control,
                                      const Model* start) const {
+    require(learner_->is_linear(), "a model can't hold classifiers; get them from a Trainer");
+    Trainer trainer(data);
+    trainer.train_columns(*this, control, start);
+    return trainer.decode(*this, control);
+}
+
+Model LinearMulticlassMachine::change_decoder(Model trained, const TrainingSet* data,
+                                              bool trained_on, const Control& control,
+                                              const Classifiers& classifiers) const {
+    require(classifiers.size() == (learner_->is_linear() ? 0 : trained.codebook.n_columns),
+            "the model's columns are of another kind than the learner's");
+    const LinearMulticlassMachine chosen =
+        settled_decoder(strategy_.encoder_ ? strategy_.encoder_->name() : trained.encoder,
+                        trained.codebook.n_classes, data ? data->n_features() : trained.n_features);
+    if (!data) return chosen.decode(std::move(trained), nullptr, nullptr, control);
+
+    const TrainingSet rows = without_weightless_rows(*data);
+    Retrain retrain;
+    if (trained_on && !classifiers.empty())
+        retrain = retrain_classifiers({learner_}, trained.codebook, rows);
+    EvidenceSource evidence = trained_on && classifiers.empty()
+                                  ? training_evidence(trained, rows)
+                                  : evidence_of(trained, rows, retrain, classifiers);
+    return chosen.decode(std::move(trained), &evidence, &rows, control);
+}
+
+LinearMulticlassMachine LinearMulticlassMachine::settled(const TrainingSet& data) const {
+    LinearMulticlassMachine chosen = *this;
+    auto& encoder = chosen.strategy_.encoder_;
+    if (!encoder) {
+        const Choice choice = auto_encoder(data, settings_.features);
+        encoder = create_encoder(choice.name, choice.options);
+    }
+    return chosen.settled_decoder(encoder->name(), data.n_classes(), data.n_features());
+}
+
+LinearMulticlassMachine LinearMulticlassMachine::settled_decoder(const std::string& encoder,
+                                                                 std::size_t n_classes,
+                                                                 std::size_t n_features) const {
+    LinearMulticlassMachine chosen = *this;
+    if (strategy_.decoder_) return chosen;
+    const Choice choice = auto_decoder(encoder, learner_->is_linear());
+    chosen.strategy_.decoder_ = create_decoder(choice.name, choice.options);
     const auto& kernel = settings_.features.kernel;
-    const auto codebook = early_codebook(data, kernel ? kernel->n_landmarks : 0, control);
-    TrainedColumns columns =
-        train_columns(FeatureSpace(data, settings_.features, control), control, start, codebook);
-    Model model = with_decoder(std::move(columns.model), strategy_.decoder(), settings_.decoding,
-                               &columns.evidence, control);
-    return measure_narrowing(std::move(model), without_weightless_rows(data), control);
+    if (auto& challenger = chosen.settings_.decoding.challenger; !challenger)
+        challenger = auto_challenger(encoder, n_classes, kernel ? kernel->n_landmarks : n_features);
+    return chosen;
 }
 
 Codebook LinearMulticlassMachine::create_codebook(const TrainingSet& data,
                                                   const Control& control) const {
-    return encode(data, data.n_features(), control);
+    return settled(data).encode(data, data.n_features(), control);
 }
 
 std::optional<Codebook> LinearMulticlassMachine::early_codebook(const TrainingSet& data,
                                                                 std::size_t n_landmarks,
                                                                 const Control& control) const {
+    if (!is_settled()) return settled(data).early_codebook(data, n_landmarks, control);
     settings_.decoding.validate(data.n_classes());
     std::size_t width = n_landmarks > 0 ? std::min(n_landmarks, data.n_rows()) : data.n_features();
     if (n_landmarks == 0 && settings_.features.drop_unused)
@@ -132,12 +172,30 @@ std::optional<Codebook> LinearMulticlassMachine::early_codebook(const TrainingSe
     if (strategy_.encoder().needs_data()) {
         std::size_t fewest_columns = 1;  // that any ternary code can have
         for (std::size_t words = 3; words < data.n_classes(); words *= 3) ++fewest_columns;
-        require_room_to_train(data, width, fewest_columns, 0);
+        require_room(data, width, fewest_columns, 0);
         return std::nullopt;
     }
     Codebook codebook = encode(data, width, control);
-    require_room_to_train(data, width, codebook.n_columns(), decoding_bytes(data, width, codebook));
+    require_room(data, width, codebook.n_columns(), decoding_bytes(data, width, codebook));
     return codebook;
+}
+
+// `width` counts the features that the learners see.
+void LinearMulticlassMachine::require_room(const TrainingSet& data, std::size_t width,
+                                           std::size_t n_columns, double decoding_bytes) const {
+    const double n_weights = learner_->is_linear() ? double(width) : 0;
+    // The weights exist in the solver, in its result and in the model.
+    const double column_bytes = 24 * (n_weights + 1) + 3 * double(data.n_classes());
+    constexpr double feature_bytes = 160;  // its summary and scaling, in a few copies of the model
+    const std::string shorter_code = "\"similarity\" or \"random_dense\" with a small n_columns";
+    require_memory(double(n_columns) * column_bytes + n_weights * feature_bytes + decoding_bytes,
+                   "training " + std::to_string(n_columns) + " columns for " +
+                       std::to_string(data.n_classes()) + " classes and " + std::to_string(width) +
+                       " features",
+                   n_columns > data.n_classes()
+                       ? "use the encoder \"ovr\" (" + std::to_string(data.n_classes()) +
+                             " columns), or " + shorter_code
+                       : "use the encoder " + shorter_code);
 }
 
 double LinearMulticlassMachine::decoding_bytes(const TrainingSet& data, std::size_t width,
@@ -145,7 +203,8 @@ double LinearMulticlassMachine::decoding_bytes(const TrainingSet& data, std::siz
     const Decoder& decoder = strategy_.decoder();
     const EvidenceKind kind = decoder.evidence_kind();
     double bytes = 0;
-    if (settings_.decoding.probability || kind == EvidenceKind::held_out)  // the folds' weights
+    const bool trains_folds = settings_.decoding.probability || kind == EvidenceKind::held_out;
+    if (trains_folds && learner_->is_linear())
         bytes += 8 * double(settings_.decoding.n_folds) * double(width + 1) *
                  double(codebook.n_columns());
     if (settings_.decoding.probability && settings_.decoding.challenger)
@@ -164,9 +223,10 @@ Codebook LinearMulticlassMachine::encode(const TrainingSet& data, std::size_t wi
     const std::size_t n_classes = data.n_classes();
     // One-vs-one's codebook alone may be too large to make and then measure.
     if (strategy_.encoder().name() == "ovo")
-        require_room_to_train(data, width, n_classes * (n_classes - 1) / 2, 0);
+        require_room(data, width, n_classes * (n_classes - 1) / 2, 0);
 
-    const EncodingTask task{n_classes, &data, trial_training_by(*learner_, control), settings_.seed,
+    const Learner& tester = settings_.trial_learner ? *settings_.trial_learner : *learner_;
+    const EncodingTask task{n_classes, &data, trial_training_by(tester, control), settings_.seed,
                             without_progress(control)};
     Codebook codebook = strategy_.encoder().create_codebook(task);
     if (codebook.n_classes() != n_classes)
@@ -179,15 +239,23 @@ Codebook LinearMulticlassMachine::encode(const TrainingSet& data, std::size_t wi
 TrainedColumns LinearMulticlassMachine::train_columns(const FeatureSpace& space,
                                                       const Control& control, const Model* start,
                                                       const std::optional<Codebook>& early) const {
-    const TrainingSet& data = space.mapped();
+    require(learner_->is_linear(), "a feature space is for linear learners; use a Trainer");
+    return settled(space.raw()).train_on(space.mapped(), &space, control, start, early);
+}
+
+// `data` are the space's mapped rows. A learner that isn't linear has no space.
+TrainedColumns LinearMulticlassMachine::train_on(const TrainingSet& data, const FeatureSpace* space,
+                                                 const Control& control, const Model* start,
+                                                 const std::optional<Codebook>& early) const {
     settings_.decoding.validate(data.n_classes());
     const Codebook codebook = early ? *early : create_codebook(data, control);
     require(codebook.n_classes() == data.n_classes(), "the codebook is for other classes");
-    require_room_to_train(data, data.n_features(), codebook.n_columns(),
-                          decoding_bytes(data, data.n_features(), codebook));
+    require_room(data, data.n_features(), codebook.n_columns(),
+                 decoding_bytes(data, data.n_features(), codebook));
 
     const ColumnTrainer trainer{learner_, settings_.symmetric_learner};
-    const auto first_guess = starting_weights(space, codebook.matrix(), start);
+    const auto first_guess =
+        space ? starting_weights(*space, codebook.matrix(), start) : std::nullopt;
     ColumnWeights weights =
         trainer.train(data, codebook.matrix(), first_guess ? &*first_guess : nullptr, control);
 
@@ -195,17 +263,31 @@ TrainedColumns LinearMulticlassMachine::train_columns(const FeatureSpace& space,
     for (std::size_t j = 0; j < weights.n_columns(); ++j)
         if (!weights.converged[j]) unconverged.push_back(j);
     std::vector<std::uint32_t> iterations = weights.iterations;
+    Classifiers classifiers = std::move(weights.classifiers);
 
-    Model model = space.fold(std::move(weights));
+    Model model = space ? space->fold(std::move(weights)) : margin_model(codebook);
     model.codebook = codebook.matrix();
     model.encoder = strategy_.encoder().name();
-    const auto same_space = [space](const Control&) -> const FeatureSpace& { return space; };
-    EvidenceSource evidence = evidence_of(
-        model, space.raw(),
-        space.settings().kernel
-            ? retrain_with_new_landmarks(trainer, codebook, space.raw(), space.settings())
-            : retrain_in(same_space, trainer, codebook));
-    return {std::move(model), std::move(unconverged), std::move(iterations), std::move(evidence)};
+    Retrain retrain;
+    if (!space)
+        retrain = retrain_classifiers(trainer, codebook.matrix(), data);
+    else if (space->settings().kernel)
+        retrain = retrain_with_new_landmarks(trainer, codebook, space->raw(), space->settings());
+    else
+        retrain = retrain_in([same = *space](const Control&) -> auto& { return same; }, trainer,
+                             codebook);
+    EvidenceSource evidence =
+        evidence_of(model, space ? space->raw() : data, std::move(retrain), classifiers);
+    return {std::move(model), std::move(unconverged), std::move(iterations), std::move(evidence),
+            std::move(classifiers)};
+}
+
+Model LinearMulticlassMachine::decode(Model model, EvidenceSource* evidence,
+                                      const TrainingSet* data, const Control& control) const {
+    model =
+        with_decoder(std::move(model), strategy_.decoder(), settings_.decoding, evidence, control);
+    if (!data || !settings_.try_narrowing || !learner_->is_linear()) return model;
+    return measure_narrowing(std::move(model), *data, control);
 }
 
 EvidenceSource LinearMulticlassMachine::training_evidence(const Model& trained,

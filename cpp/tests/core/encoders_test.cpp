@@ -5,7 +5,7 @@
 #include "base/random.hpp"
 #include "ecoc/encoder.hpp"
 #include "ecoc/learners.hpp"
-#include "training/trial_training.hpp"
+#include "training/column_trainer.hpp"
 
 using namespace ecoc;
 

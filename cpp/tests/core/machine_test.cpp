@@ -9,6 +9,7 @@
 #include "ecoc/learners.hpp"
 #include "ecoc/model_file.hpp"
 #include "ecoc/predictor.hpp"
+#include "features/k_means.hpp"
 
 namespace {
 
@@ -49,6 +50,42 @@ struct CountingLearner final : Learner {
         ColumnWeights weights(columns.n_columns, data.n_features());
         for (std::size_t j = 0; j < columns.n_columns; ++j) weights.intercept[j] = columns(0, j);
         return weights;
+    }
+};
+
+// The margin is how much nearer a row is to the nearest training row of the +1 side.
+struct NearestRow final : BinaryClassifier {
+    NearestRow(TrainingSet rows, CodeMatrix column)
+        : data(std::move(rows)), sides(std::move(column)) {}
+
+    std::vector<double> margins(const Rows& rows, const Control&) const override {
+        std::vector<double> found;
+        for (std::size_t r = 0; r < rows.n_rows; ++r) {
+            double x[2], known[2], nearest[3] = {1e9, 1e9, 1e9};
+            rows.read_row(r, x);
+            for (std::size_t other = 0; other < data.n_rows(); ++other) {
+                data.features().read_row(other, known);
+                double& least = nearest[sides(std::size_t(data.classes()[other]), 0) + 1];
+                least = std::min(least, std::hypot(x[0] - known[0], 1000 * (x[1] - known[1])));
+            }
+            found.push_back(nearest[0] - nearest[2]);
+        }
+        return found;
+    }
+
+    TrainingSet data;
+    CodeMatrix sides;
+};
+
+struct NearestRowLearner final : Learner {
+    bool is_linear() const override { return false; }
+    ColumnWeights train(const TrainingSet& data, const CodeMatrix& columns, const ColumnWeights*,
+                        const Control&) const override {
+        ColumnWeights trained(columns.n_columns, 0);
+        for (std::size_t j = 0; j < columns.n_columns; ++j)
+            trained.classifiers.push_back(
+                std::make_shared<NearestRow>(data, columns.select_columns({j})));
+        return trained;
     }
 };
 
@@ -170,4 +207,81 @@ TEST_CASE("learners that give all their margins at once calibrate as the machine
         CHECK(!ours.curve.knots.empty());
     }
     CHECK(n_folds == 5);
+}
+
+TEST_CASE("auto is the default, and every step settles it") {
+    const Points arcs(false);
+    const Model model = LinearMulticlassMachine().train(arcs.data());
+    CHECK(model.encoder == "ovo");
+    CHECK(model.decoder == "loss_weighted");
+    const LinearMulticlassMachine named({"Auto", "auto"});
+    CHECK(serialize(named.train(arcs.data())) == serialize(model));
+    CHECK(named.create_codebook(arcs.data()).matrix().entries == model.codebook.entries);
+    CHECK(named.early_codebook(arcs.data(), 0)->n_columns() == 3);
+    CHECK(named.train_columns(FeatureSpace(arcs.data())).model.weights.bias == model.weights.bias);
+    CHECK(LinearMulticlassMachine({"ovr", "auto"}).train(arcs.data()).decoder == "llb");
+    CHECK_THROWS_AS(ECOCStrategy().encoder(), std::invalid_argument);
+}
+
+TEST_CASE("a trainer maps once, and its decoders share the columns") {
+    const Points rings(true);
+    MachineSettings settings;
+    std::size_t n_mappings = 0;
+    settings.features.kernel = RbfKernel{1.0, 5, [&](const TrainingSet&, std::size_t count) {
+                                             ++n_mappings;
+                                             return std::vector<double>(2 * count);
+                                         }};
+    const auto learner = std::make_shared<CountingLearner>();
+    const LinearMulticlassMachine votes({"ovo", "hd"}, learner, settings),
+        sums({"ovo", "llb"}, learner, settings);
+    Trainer trainer(rings.data());
+    CHECK_THROWS_AS(trainer.decode(votes), std::invalid_argument);
+    trainer.train_columns(votes);
+    CHECK(trainer.retrain_columns(votes).model.encoder == "ovo");
+    CHECK(trainer.decode(votes).decoder == "hd");
+    const Model shared = trainer.decode(sums);
+    CHECK(n_mappings == 1);
+    CHECK(learner->n_trained == 6);
+    CHECK(serialize(shared) == serialize(sums.train(rings.data())));
+}
+
+TEST_CASE("a learner that isn't linear gets codes, folds and decoders from the trainer") {
+    const Points rings(true);
+    const TrainingSet data = rings.data();
+    const auto learner = std::make_shared<NearestRowLearner>();
+    MachineSettings settings;
+    settings.decoding.probability = true;
+    const LinearMulticlassMachine machine({"ecoc_one", "learned"}, learner, settings);
+    Trainer trainer(data);
+    const Classifiers classifiers = trainer.train_columns(machine).classifiers;
+    const Model model = trainer.decode(machine);
+
+    const std::size_t L = classifiers.size();
+    std::vector<double> margins(data.n_rows() * L);
+    for (std::size_t j = 0; j < L; ++j) {
+        const std::vector<double> column = classifiers[j]->margins(rings.rows(), {});
+        for (std::size_t r = 0; r < column.size(); ++r) margins[r * L + j] = column[r];
+    }
+    CHECK(Predictor(model).predict(Rows::dense(margins.data(), 90, L)) == rings.classes);
+    CHECK(model.inverse_temperature > 0);
+    CHECK(serialize(machine.change_decoder(model, &data, true, {}, classifiers)) ==
+          serialize(model));
+    CHECK_THROWS_AS(machine.train(data), std::invalid_argument);
+    CHECK_THROWS_AS(machine.change_decoder(model, &data), std::invalid_argument);
+    CHECK_THROWS_AS(LinearMulticlassMachine({}, learner, standardizing()), std::invalid_argument);
+}
+
+TEST_CASE("choosing landmarks can be cancelled") {
+    std::vector<double> values(20'000 * 40);
+    for (std::size_t p = 0; p < values.size(); ++p) values[p] = std::sin(double(p) * double(p));
+    const TrainingSet data(Rows::dense(values.data(), 20'000, 40),
+                           std::vector<std::int32_t>(20'000), 2);
+    Control control;
+    control.poll = [] { throw std::runtime_error("cancelled"); };
+    CHECK_THROWS_AS(cluster_centres(data, 5000, 0, control), std::runtime_error);
+}
+
+TEST_CASE("the fingerprint of rows never changes, since pickles store it") {
+    const std::vector<double> values{0.1, 0, -3, 1e300, -0.0, 7};
+    CHECK(fingerprint({Rows::dense(values.data(), 3, 2), {0, 1, 0}, 2}) == 0x0U);
 }

@@ -108,7 +108,7 @@ def _class_indices(classes: ArrayLike, n_rows: int, n_classes: int) -> NDArray[n
 
 
 class _BuiltInDecoder(BuiltIn, Decoder):  # type: ignore[override]  # the name is read-only here
-    __module__ = "ecoc"
+    __module__ = "ecoc._decoders"  # as in stored pickles
     _factory_name = "create_decoder"
 
     def _native(self) -> _core.Decoder:

@@ -81,7 +81,7 @@ def _class_indices(y: ArrayLike, n_classes: int) -> NDArray[np.intp]:
 
 
 class _BuiltInEncoder(BuiltIn, Encoder):  # type: ignore[override]  # the name is read-only here
-    __module__ = "ecoc"
+    __module__ = "ecoc._encoders"  # as in stored pickles
     _factory_name = "create_encoder"
 
     def _plain(self, options: Mapping[str, Any]) -> Mapping[str, Any]:
@@ -104,20 +104,16 @@ class _BuiltInEncoder(BuiltIn, Encoder):  # type: ignore[override]  # the name i
         self, n_classes: int, X: Features | None = None, y: ArrayLike | None = None
     ) -> Codebook:
         n_classes = _class_count(n_classes)
-        data = learner = None
+        data = None
         if self.needs_data and X is not None and y is not None:
             data = _core.TrainingSet(as_rows(X), _class_indices(y, n_classes), n_classes)
-        if self._name == "ecoc_one":
-            learner = _core.Learner.joint(
-                _core.Loss.squared_hinge, _core.LearnerSettings(1, 1, True, 1e-4, 1000, 0)
-            )
         # As in scikit-learn, NumPy's global generator stands in for a missing random_state.
         seed = 0 if "random_state" in self._options else np.random.randint(_SEED_BOUND)
-        return Codebook(self._native().create_codebook(n_classes, data, seed, learner))
+        return Codebook(self._native().create_codebook(n_classes, data, seed))
 
 
 class _FixedEncoder(Encoder):
-    __module__ = "ecoc"
+    __module__ = "ecoc._encoders"
 
     def __init__(self, codebook: Codebook) -> None:
         self.name = "fixed"

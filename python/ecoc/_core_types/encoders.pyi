@@ -5,7 +5,6 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from ecoc._core_types.data import TrainingSet
-from ecoc._core_types.learners import Learner
 
 class Codebook:
     def __init__(self, matrix: ArrayLike) -> None: ...
@@ -28,7 +27,6 @@ class Encoder:
         n_classes: int,
         data: TrainingSet | None = None,
         seed: int = 0,
-        learner: Learner | None = None,
         n_threads: int = 1,
     ) -> Codebook: ...
 

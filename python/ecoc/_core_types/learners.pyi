@@ -1,5 +1,5 @@
-from collections.abc import Callable
-from typing import ClassVar, TypeAlias
+from collections.abc import Callable, Sequence
+from typing import Any, ClassVar, TypeAlias
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -29,7 +29,13 @@ class LearnerSettings:
 
 class ColumnWeights:
     def __init__(
-        self, coef: ArrayLike, intercept: ArrayLike, converged: ArrayLike, iterations: ArrayLike
+        self,
+        coef: ArrayLike,
+        intercept: ArrayLike,
+        converged: ArrayLike,
+        iterations: ArrayLike,
+        *,
+        classifiers: Sequence[Callable[[Any], ArrayLike]] = (),
     ) -> None: ...
     @property
     def coef(self) -> NDArray[np.float64]: ...
@@ -50,7 +56,7 @@ class Learner:
         train: Callable[
             [TrainingSet, NDArray[np.int8], ColumnWeights | None, _Progress | None], ColumnWeights
         ],
-        /,
+        is_linear: bool = True,
     ) -> Learner: ...
     def finished_by(self, finisher: Learner, /) -> Learner: ...
     def train(
@@ -62,4 +68,5 @@ class Learner:
         progress: _Progress | None = None,
     ) -> ColumnWeights: ...
 
+def auto_hinge_passes(loss: Loss, settings: LearnerSettings, /) -> int: ...
 def seconds_inside_liblinear() -> float: ...

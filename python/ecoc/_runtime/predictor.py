@@ -193,7 +193,7 @@ def _unpickle(model_file: bytes, n_jobs: int | None, classes: NDArray[Any]) -> P
     return Predictor(_core.Model.from_buffer(model_file, in_place=True), n_jobs, classes)
 
 
-_unpickle.__module__ = "ecoc"
+_unpickle.__module__ = "ecoc._predictor"
 
 
 def _native_path(path: str | os.PathLike[str]) -> bytes:

@@ -3,7 +3,7 @@ from __future__ import annotations
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
 
-Report = Callable[[int, int], None]
+Report = Callable[[int, int], object]
 
 
 @contextmanager

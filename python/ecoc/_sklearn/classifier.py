@@ -2,15 +2,15 @@
 
 from __future__ import annotations
 
-import dataclasses
 import sys
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike, DTypeLike, NDArray
-from sklearn.base import BaseEstimator, ClassifierMixin
+from sklearn.base import ClassifierMixin
 from sklearn.utils import get_tags
 from sklearn.utils.metaestimators import available_if
 from sklearn.utils.validation import check_is_fitted, validate_data
@@ -25,12 +25,18 @@ from ecoc._runtime.rows import Features, as_matrix, is_sparse
 from ecoc._runtime.threads import thread_count
 from ecoc._runtime.warnings import warn
 from ecoc._sklearn.explanation import Explanation, explain
-from ecoc._sklearn.fitted import Fitted, Training
+from ecoc._sklearn.fitted import Fitted
 from ecoc._sklearn.labelled_rows import LabelledRows, labelled_rows
-from ecoc._sklearn.parameters import build_machine, check_parameters, draw_seed, machine_for
+from ecoc._sklearn.parameters import (
+    Parameters,
+    check_parameters,
+    check_weights,
+    draw_seed,
+    machine_for,
+)
 from ecoc._training.machine import Machine
 
-PICKLE_VERSION = 1
+PICKLE_VERSION = 2
 
 
 @contextmanager
@@ -57,7 +63,7 @@ def _warn_of_absent_classes(rows: LabelledRows, decoder: Decoder) -> None:
         )
 
 
-class ECOCClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
+class ECOCClassifier(ClassifierMixin, Parameters):  # type: ignore[misc]
     """Multiclass classification by one binary learner for each column of a code.
 
     Parameters
@@ -108,51 +114,6 @@ class ECOCClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
     n_features_in_, feature_names_in_
     """
 
-    def __init__(
-        self,
-        encoder: str | Encoder | Codebook | ArrayLike = "auto",
-        decoder: str | Decoder = "auto",
-        *,
-        loss: str = "squared_hinge",
-        C: float = 1.0,
-        tol: float = 1e-4,
-        max_iter: int = 1000,
-        fit_intercept: bool = True,
-        solver: str = "auto",
-        standardize: bool = False,
-        kernel: str | None = None,
-        gamma: float | str = "scale",
-        n_components: int = 2048,
-        estimator: Any = None,
-        probability: bool = False,
-        cost_matrix: ArrayLike | None = None,
-        class_weight: Mapping[Any, float] | str | None = None,
-        warm_start: bool = False,
-        n_jobs: int | None = None,
-        random_state: int | np.random.RandomState | np.random.Generator | None = None,
-        verbose: bool = False,
-    ) -> None:
-        self.encoder = encoder
-        self.decoder = decoder
-        self.loss = loss
-        self.C = C
-        self.tol = tol
-        self.max_iter = max_iter
-        self.fit_intercept = fit_intercept
-        self.solver = solver
-        self.standardize = standardize
-        self.kernel = kernel
-        self.gamma = gamma
-        self.n_components = n_components
-        self.estimator = estimator
-        self.probability = probability
-        self.cost_matrix = cost_matrix
-        self.class_weight = class_weight
-        self.warm_start = warm_start
-        self.n_jobs = n_jobs
-        self.random_state = random_state
-        self.verbose = verbose
-
     def fit(
         self, X: Features, y: ArrayLike, sample_weight: ArrayLike | None = None
     ) -> ECOCClassifier:
@@ -178,17 +139,18 @@ class ECOCClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
             # The same seed gives the same random code and landmarks, which a warm start needs.
             is_seeded = isinstance(self.random_state, int | np.integer)
             seed = previous.seed if previous and not is_seeded else draw_seed(self.random_state)
-            machine = build_machine(self, rows, seed)
-            training = Training(rows, machine, self.estimator, names or self._feature_names)
-            training.train_columns(machine, previous.model if previous else None)
-            fitted = training.decode(machine).tried_narrowed(rows.data, machine.n_threads)
-            self._adopt(fitted, machine)
+            check_weights(self, rows)
+            machine = machine_for(self, rows.X, rows.data.n_classes, seed)
+            machine = replace(machine, feature_names=names or self._feature_names)
+            trained = machine.train(rows.data, previous.model if previous else None)
+            fitted = Fitted(*trained, rows.labels, seed, rows.data.fingerprint())
+            self._adopt(fitted, machine, machine.encoder_for(rows.data))
         return self
 
-    def _adopt(self, fitted: Fitted, machine: Machine) -> None:
+    def _adopt(self, fitted: Fitted, machine: Machine, encoder: Encoder) -> None:
         self._fitted: Fitted = fitted
         self.classes_, self.n_iter_ = fitted.labels, fitted.n_iter
-        self.encoder_, self.decoder_ = machine.encoder, machine.decoder_of(fitted.model)
+        self.encoder_, self.decoder_ = encoder, machine.decoder_of(fitted.model, encoder)
 
     def predict(self, X: Features) -> NDArray[Any]:
         """Each row's label."""
@@ -257,14 +219,14 @@ class ECOCClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         if y is not None:
             validate_data(self, X, reset=False, skip_check_array=True)
             rows = labelled_rows(X, y, sample_weight, self.class_weight, self.classes_)
-        n_classes = len(self.classes_)
-        machine = machine_for(other, self.encoder_, n_classes, self.n_features_in_, fitted.seed)
-        if rows and machine.decoder.evidence != "none":
+        # The folds are trained as these columns were, whatever has been set since.
+        estimator = fitted.estimators[0] if fitted.estimators else None
+        as_fitted = other._sharing_copy(encoder=self.encoder_, estimator=estimator)
+        X = rows.X if rows else np.empty((0, self.n_features_in_))
+        machine = machine_for(as_fitted, X, len(self.classes_), fitted.seed)
+        if rows and machine.decoder is not None and machine.decoder.evidence != "none":
             _warn_of_absent_classes(rows, machine.decoder)
-        fitted = dataclasses.replace(fitted, model=fitted.decoded_by(machine, rows))
-        other._adopt(
-            fitted.tried_narrowed(rows.data, machine.n_threads) if rows else fitted, machine
-        )
+        other._adopt(fitted.decoded_by(machine, rows), machine, self.encoder_)
         return other
 
     def to_predictor(self, dtype: DTypeLike = "float32", n_jobs: int | None = 1) -> Predictor:

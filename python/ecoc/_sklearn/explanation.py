@@ -51,7 +51,7 @@ class Explanation:
         return "\n".join(lines)
 
 
-Explanation.__module__ = "ecoc"  # pickles use the public name
+Explanation.__module__ = "ecoc._explanation"  # as in stored pickles
 
 
 def explain(

@@ -1,27 +1,73 @@
-"""Checks an ECOCClassifier's parameters, and turns them into a machine."""
+"""An ECOCClassifier's parameters: their checks, and the machine that they describe."""
 
 from __future__ import annotations
 
 import math
 from collections.abc import Mapping
 from numbers import Integral, Real
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
-from sklearn.base import is_regressor
+from numpy.typing import ArrayLike
+from sklearn.base import BaseEstimator, is_regressor
 from sklearn.utils import check_random_state, check_scalar
 from sklearn.utils.validation import has_fit_parameter
 
+from ecoc._codes.codebook import Codebook
 from ecoc._codes.decoders import Decoder, as_decoder
 from ecoc._codes.encoders import Encoder, as_encoder
-from ecoc._sklearn import auto
+from ecoc._runtime.rows import Features
 from ecoc._sklearn.labelled_rows import LabelledRows
+from ecoc._training.estimators import EstimatorLearner, stored_like
 from ecoc._training.learners import LearnerSpec
 from ecoc._training.machine import Machine
 
-if TYPE_CHECKING:
-    from ecoc._sklearn.classifier import ECOCClassifier
+
+class Parameters(BaseEstimator):  # type: ignore[misc]
+    def __init__(
+        self,
+        encoder: str | Encoder | Codebook | ArrayLike = "auto",
+        decoder: str | Decoder = "auto",
+        *,
+        loss: str = "squared_hinge",
+        C: float = 1.0,
+        tol: float = 1e-4,
+        max_iter: int = 1000,
+        fit_intercept: bool = True,
+        solver: str = "auto",
+        standardize: bool = False,
+        kernel: str | None = None,
+        gamma: float | str = "scale",
+        n_components: int = 2048,
+        estimator: Any = None,
+        probability: bool = False,
+        cost_matrix: ArrayLike | None = None,
+        class_weight: Mapping[Any, float] | str | None = None,
+        warm_start: bool = False,
+        n_jobs: int | None = None,
+        random_state: int | np.random.RandomState | np.random.Generator | None = None,
+        verbose: bool = False,
+    ) -> None:
+        self.encoder = encoder
+        self.decoder = decoder
+        self.loss = loss
+        self.C = C
+        self.tol = tol
+        self.max_iter = max_iter
+        self.fit_intercept = fit_intercept
+        self.solver = solver
+        self.standardize = standardize
+        self.kernel = kernel
+        self.gamma = gamma
+        self.n_components = n_components
+        self.estimator = estimator
+        self.probability = probability
+        self.cost_matrix = cost_matrix
+        self.class_weight = class_weight
+        self.warm_start = warm_start
+        self.n_jobs = n_jobs
+        self.random_state = random_state
+        self.verbose = verbose
 
 
 def is_auto(choice: object) -> bool:
@@ -35,7 +81,7 @@ def draw_seed(random_state: Any) -> int:
     return int(random_state if isinstance(random_state, Integral) else generator.randint(2**31 - 1))
 
 
-def check_parameters(clf: ECOCClassifier) -> None:
+def check_parameters(clf: Parameters) -> None:
     """Those that neither the learner, the encoder nor the decoder checks."""
     for name in ("standardize", "probability", "warm_start"):
         check_scalar(getattr(clf, name), name, (bool, np.bool_))
@@ -69,60 +115,41 @@ def check_parameters(clf: ECOCClassifier) -> None:
         )
 
 
-def build_machine(clf: ECOCClassifier, rows: LabelledRows, seed: int) -> Machine:
-    data = rows.data
+def check_weights(clf: Parameters, rows: LabelledRows) -> None:
     takes_weights = clf.estimator is None or has_fit_parameter(clf.estimator, "sample_weight")
-    if data.weights is not None and not takes_weights:
+    if rows.data.weights is not None and not takes_weights:
         raise ValueError(
             f"{type(clf.estimator).__name__}.fit takes no sample_weight, "
             "so it can't honour row or class weights"
         )
-    encoder = (
-        auto.choose_encoder(rows, _n_landmarks(clf), bool(clf.standardize))
-        if is_auto(clf.encoder)
-        else as_encoder(clf.encoder)
-    )
-    return machine_for(clf, encoder, data.n_classes, data.n_features, seed)
 
 
-def machine_for(
-    clf: ECOCClassifier, encoder: Encoder, n_classes: int, n_features: int, seed: int
-) -> Machine:
-    gamma = {"scale": None, "auto": 1 / n_features}.get(clf.gamma, clf.gamma)  # type: ignore[arg-type]
-    challenger = None
-    if clf.probability and is_auto(clf.decoder):
-        challenger = auto.choose_challenger(encoder, n_classes, _n_landmarks(clf) or n_features)
+def machine_for(clf: Parameters, X: Features, n_classes: int, seed: int) -> Machine:
+    """For rows like `X`, an array or a CSR matrix."""
+    gamma = {"scale": None, "auto": 1 / X.shape[1]}.get(clf.gamma, clf.gamma)  # type: ignore[arg-type]
     return Machine(
-        encoder,
-        _decoder(clf, encoder),
+        None if is_auto(clf.encoder) else as_encoder(clf.encoder),
+        None if is_auto(clf.decoder) else as_decoder(clf.decoder),
         LearnerSpec(
             clf.solver, clf.loss, clf.C, clf.C, clf.fit_intercept, clf.tol, clf.max_iter, seed
         ),
+        None
+        if clf.estimator is None
+        else EstimatorLearner(clf.estimator, stored_like(X), clf.n_jobs),
         standardize=bool(clf.standardize),
-        n_landmarks=_n_landmarks(clf),
+        n_landmarks=int(clf.n_components) if clf.kernel == "rbf" else 0,
         gamma=None if gamma is None else float(gamma),
         probability=bool(clf.probability),
         costs=_costs(clf, n_classes),
         seed=seed,
         n_jobs=clf.n_jobs,
         verbose=bool(clf.verbose),
-        challenger=challenger,
     )
 
 
-def _n_landmarks(clf: ECOCClassifier) -> int:
-    return int(clf.n_components) if clf.kernel == "rbf" else 0
-
-
-def _decoder(clf: ECOCClassifier, encoder: Encoder) -> Decoder:
-    if is_auto(clf.decoder):
-        return auto.choose_decoder(encoder, clf.estimator is not None)
-    return as_decoder(clf.decoder)
-
-
-def _costs(clf: ECOCClassifier, n_classes: int) -> NDArray[np.float64] | None:
+def _costs(clf: Parameters, n_classes: int) -> ArrayLike:
     if clf.cost_matrix is None:
-        return None
+        return ()
     costs = np.asarray(clf.cost_matrix, np.float64)
     if costs.shape != (n_classes, n_classes):
         raise ValueError(f"cost_matrix must have shape {(n_classes, n_classes)}, not {costs.shape}")

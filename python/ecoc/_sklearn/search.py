@@ -25,14 +25,21 @@ from ecoc._runtime.predictor import Predictor
 from ecoc._runtime.progress import progress_bar
 from ecoc._runtime.rows import Features
 from ecoc._sklearn.classifier import ECOCClassifier
-from ecoc._sklearn.fitted import Training
+from ecoc._sklearn.fitted import Fitted
 from ecoc._sklearn.labelled_rows import (
     LabelledRows,
     checked_features,
     checked_labels,
     labelled_rows,
 )
-from ecoc._sklearn.parameters import build_machine, check_parameters, draw_seed, is_auto
+from ecoc._sklearn.parameters import (
+    check_parameters,
+    check_weights,
+    draw_seed,
+    is_auto,
+    machine_for,
+)
+from ecoc._training.machine import Machine, Trainer
 
 Position = tuple[int, int, int]  # of an encoder, a decoder and a C
 
@@ -69,38 +76,40 @@ class _Grid:
             n_features = rows.data.n_features
             return self.base._sharing_copy(**self.parameters(position), n_features_in_=n_features)
 
-        machines = {
-            (e, d, c): build_machine(candidate((e, d, c)), rows, seed)
-            for e, d, c in np.ndindex(self.shape)
-        }
-        training = Training(rows, machines[0, 0, 0], self.base.estimator)
-        encoders = [machines[e, 0, 0].encoder for e in range(len(self.encoders))]
+        def machine_at(position: Position) -> Machine:
+            machine = machine_for(candidate(position), rows.X, rows.data.n_classes, seed)
+            return replace(machine, try_narrowing=False)
+
+        check_weights(self.base, rows)
+        machines = {(e, d, c): machine_at((e, d, c)) for e, d, c in np.ndindex(self.shape)}
+        encoders = [machines[e, 0, 0].encoder_for(rows.data) for e in range(len(self.encoders))]
+        trainer, fingerprint = Trainer(rows.data), rows.data.fingerprint()
         any_code = as_decoder("hd")  # so that a decoder that refuses a code fails only itself
         for first, encoder in enumerate(encoders):
             if encoder in encoders[:first]:  # as when "auto" means another of the candidates
                 continue
             twins = [e for e, other in enumerate(encoders) if other == encoder]
-            start, code = None, encoder
+            again = False
             for c in range(len(self.Cs)):
                 try:
-                    training.train_columns(
-                        replace(machines[first, 0, c], encoder=code, decoder=any_code), start
+                    trainer.train_columns(
+                        replace(machines[first, 0, c], decoder=any_code), again=again
                     )
                 except ValueError as error:
                     self.failures[f"{encoder.name}: {error}"] = None
                     continue
+                again = True
                 for d in range(len(self.decoders)):
                     machine = machines[first, d, c]
                     try:
-                        fitted = training.decode(machine)
+                        fitted = Fitted(*trainer.decode(machine), rows.labels, seed, fingerprint)
                     except ValueError as error:
-                        self.failures[f"{encoder.name} + {machine.decoder.name}: {error}"] = None
+                        decoder = "auto" if machine.decoder is None else machine.decoder.name
+                        self.failures[f"{encoder.name} + {decoder}: {error}"] = None
                         continue
-                    start = fitted.model
-                    code = encoder if encoder.needs_data else as_encoder(fitted.codebook)
                     for e in twins:
                         clf = candidate((e, d, c))
-                        clf._adopt(fitted, machine)
+                        clf._adopt(fitted, machine, encoder)
                         yield (e, d, c), clf
 
 

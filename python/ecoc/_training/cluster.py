@@ -5,10 +5,9 @@ from __future__ import annotations
 import math
 import sys
 import warnings
-from collections.abc import Callable, Iterator
-from concurrent.futures import Future
-from contextlib import contextmanager, nullcontext
-from typing import TYPE_CHECKING, Any
+from collections.abc import Callable, Generator
+from contextlib import closing
+from typing import Any, Protocol
 
 import joblib
 import numpy as np
@@ -18,9 +17,6 @@ from numpy.typing import NDArray
 from ecoc import __version__, _core
 from ecoc._runtime.rows import as_rows, from_core
 
-if TYPE_CHECKING:
-    from ecoc._training.learners import LearnerSpec
-
 # On one machine our threads do better than these, since they share the data.
 LOCAL_BACKENDS = ("loky", "multiprocessing", "threading", "sequential")
 # More blocks than slots balance the load and lose less with a worker; narrow ones share less work.
@@ -29,18 +25,23 @@ GOOD_BLOCK_WIDTH = 48
 MOST_WEIGHTS_A_BLOCK = 2**25
 
 WeightArrays = tuple[NDArray[Any], ...]
+TrainedBlocks = Generator[tuple[slice, WeightArrays], None, None]
+
+
+class Spec(Protocol):
+    """Describes a learner, and can be pickled."""
+
+    def local(self) -> _core.Learner: ...
 
 
 def _arrays(weights: _core.ColumnWeights) -> WeightArrays:
     return weights.coef, weights.intercept, weights.converged, weights.iterations
 
 
-# Shipment and Block hide their arrays from joblib, which would scatter each to one Dask worker,
-# where it is lost for good if that worker dies.
 class Shipment:
     """What every block needs."""
 
-    def __init__(self, spec: LearnerSpec, data: _core.TrainingSet) -> None:
+    def __init__(self, spec: Spec, data: _core.TrainingSet) -> None:
         self.release = __version__
         self.spec = spec
         self.features = data.copy_features()
@@ -57,9 +58,7 @@ class Block:
         self.start = None if start is None else tuple(array[span] for array in start)
 
 
-def train_block(shipment: Any, block: Block) -> tuple[slice, WeightArrays]:
-    if not isinstance(shipment, Shipment):  # joblib runs tasks itself once one slot is left
-        shipment = shipment.result()
+def train_block(shipment: Shipment, block: Block) -> tuple[slice, WeightArrays]:
     if shipment.release != __version__:  # a worker that joined late, or one that isn't Dask's
         raise ImportError(f"a worker has ecoc {__version__}; install ecoc {shipment.release} there")
     data = _core.TrainingSet(as_rows(from_core(shipment.features)), *shipment.labels)
@@ -105,35 +104,38 @@ def _require_this_release(client: Any) -> None:
             )
 
 
-@contextmanager
-def _raising_dask_errors(backend: Any) -> Iterator[None]:
-    """Without this, joblib waits for ever on a task that Dask itself gave up on.
-
-    That is the fate of a block that exhausts the memory of one worker after another.
-    """
-    name = "submit" if hasattr(backend, "submit") else "apply_async"  # renamed in joblib 1.5
-    submit = getattr(backend, name)
-
-    def submit_and_watch(task: object, callback: Callable[[object], object]) -> Future[Any]:
-        future: Future[Any] = submit(task, callback=callback)
-        future.add_done_callback(lambda done: done.exception() and callback(done.exception()))
-        return future
-
-    setattr(backend, name, submit_and_watch)
+def _on_dask(backend: Any, shipment: Shipment, blocks: list[Block]) -> TrainedBlocks:
+    """Straight to the client, since joblib waits for ever on a task that Dask gave up on."""
+    client = backend.client
+    _require_this_release(client)
+    with warnings.catch_warnings():
+        warnings.filterwarnings("ignore", "Sending large graph")
+        # As a task's result, workers fetch it once, and the scheduler can make it anew.
+        sent = client.submit(Shipment.arrive, shipment, pure=False)
+        options = {"pure": False, **backend.submit_kwargs}
+        tasks = [client.submit(train_block, sent, block, **options) for block in blocks]
     try:
-        yield
+        for task in sys.modules["distributed"].as_completed(tasks, loop=client.loop):
+            yield task.result()
+            task.release()
     finally:
-        delattr(backend, name)
+        for task in (*tasks, sent):
+            task.release()
+
+
+def _on_joblib(backend: Any, n_jobs: int, shipment: Shipment, blocks: list[Block]) -> TrainedBlocks:
+    return_as = "generator_unordered" if backend.supports_return_generator else "list"
+    run = joblib.Parallel(n_jobs, backend, return_as, pre_dispatch="all", batch_size=1)
+    yield from run(joblib.delayed(train_block)(shipment, block) for block in blocks)
 
 
 class ClusterTrainer:
     """The function behind a `_core.Learner` that trains through `backend`."""
 
-    def __init__(self, spec: LearnerSpec, backend: Any, n_jobs: int) -> None:
+    def __init__(self, spec: Spec, backend: Any, n_jobs: int) -> None:
         self.spec = spec
         self.backend = backend
         self.n_jobs = n_jobs
-        self.is_dask = type(backend).__name__ == "DaskDistributedBackend"
 
     def __call__(
         self,
@@ -145,23 +147,17 @@ class ClusterTrainer:
         n_columns = columns.shape[1]
         n_slots = max(1, self.backend.effective_n_jobs(self.n_jobs))
         start_arrays = None if start is None else _arrays(start)
-        shipment = self._send(Shipment(self.spec, data))
-        run = joblib.Parallel(
-            self.n_jobs,
-            backend=self.backend,
-            batch_size=1,
-            pre_dispatch="all",
-            return_as="generator_unordered" if self.backend.supports_return_generator else "list",
-        )
-        tasks = (
-            joblib.delayed(train_block)(shipment, Block(span, columns, start_arrays))
-            for span in block_spans(n_columns, data.n_features, n_slots)
-        )
+        spans = block_spans(n_columns, data.n_features, n_slots)
+        work = Shipment(self.spec, data), [Block(span, columns, start_arrays) for span in spans]
+        if type(self.backend).__name__ == "DaskDistributedBackend":
+            results = _on_dask(self.backend, *work)
+        else:
+            results = _on_joblib(self.backend, self.n_jobs, *work)
 
-        trained = (np.empty((n_columns, data.n_features)), *np.empty((3, n_columns)))
+        trained = [np.empty((n_columns, data.n_features)), *np.empty((3, n_columns))]
         n_done = 0
-        with _raising_dask_errors(self.backend) if self.is_dask else nullcontext():
-            for span, arrays in run(tasks):
+        with closing(results):
+            for span, arrays in results:
                 for whole, part in zip(trained, arrays, strict=True):
                     whole[span] = part
                 n_done += span.stop - span.start
@@ -169,17 +165,8 @@ class ClusterTrainer:
                     progress(n_done, n_columns)
         return _core.ColumnWeights(*trained)
 
-    def _send(self, shipment: Shipment) -> object:
-        """On Dask, a task's result: workers fetch it once, and the scheduler can make it anew."""
-        if not self.is_dask:
-            return shipment
-        _require_this_release(self.backend.client)
-        with warnings.catch_warnings():
-            warnings.filterwarnings("ignore", "Sending large graph")
-            return self.backend.client.submit(Shipment.arrive, shipment, pure=False)
 
-
-def cluster_learner(spec: LearnerSpec, n_jobs: int | None) -> _core.Learner | None:
+def cluster_learner(spec: Spec, n_jobs: int | None) -> _core.Learner | None:
     """None unless the user has chosen a backend beyond this machine, and this is not its worker."""
     backend, configured_jobs = parallel.get_active_backend()
     is_local = type(backend) in (parallel.BACKENDS.get(name) for name in LOCAL_BACKENDS)

@@ -15,8 +15,6 @@ LIBLINEAR_SOLVER_OF_LOSS = {"squared_hinge": 2, "hinge": 3, "logistic": 0}
 LOSSES = tuple(LIBLINEAR_SOLVER_OF_LOSS)
 MOST_ITERATIONS = 2**32 - 1
 DEFAULT_TOL = 1e-4
-# At the default max_iter this allows 167 passes, which take about as long as LIBLINEAR's 300.
-ITERATIONS_PER_HINGE_PASS = 6
 
 
 def liblinear_path() -> str:
@@ -59,7 +57,7 @@ class LearnerSpec:
             raise ValueError("the joint solver takes a loss, not one of LIBLINEAR's solvers")
         self._settings().validate()
 
-    def _settings(self) -> _core.LearnerSettings:
+    def _settings(self, max_hinge_passes: int = 0) -> _core.LearnerSettings:
         return _core.LearnerSettings(
             float(self.c_positive),
             float(self.c_negative),
@@ -67,20 +65,22 @@ class LearnerSpec:
             float(self.tol),
             min(int(self.max_iter), MOST_ITERATIONS),
             int(self.seed) % 2**64,
-            self.max_hinge_passes,
+            max_hinge_passes,
         )
+
+    @property
+    def _loss(self) -> _core.Loss:
+        return _core.Loss.__members__[self.loss]
 
     @property
     def max_hinge_passes(self) -> int:
         """Where "auto" leaves the hinge on sparse rows, to keep to LIBLINEAR's time. 0 is never."""
-        if self.solver != "auto" or self.loss != "hinge" or self.tol < DEFAULT_TOL:
-            return 0
-        return -(-min(int(self.max_iter), MOST_ITERATIONS) // ITERATIONS_PER_HINGE_PASS)
+        return _core.auto_hinge_passes(self._loss, self._settings()) if self.solver == "auto" else 0
 
     def local(self) -> _core.Learner:
         """The learner that trains in this process."""
         number = self.liblinear_solver
-        joint = _core.Learner.joint(_core.Loss.__members__[self.loss], self._settings())
+        joint = _core.Learner.joint(self._loss, self._settings(self.max_hinge_passes))
         if number is None and self.solver != "liblinear":
             return joint
         if number is None:

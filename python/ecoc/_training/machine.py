@@ -1,20 +1,20 @@
-"""The core's multiclass machine, as ECOCClassifier and ecoc.shogun use it."""
+"""The core's machine and trainer, with Python's progress bars and warnings."""
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
-from numpy.typing import NDArray
+from numpy.typing import ArrayLike
 
 from ecoc import _core
-from ecoc._codes.codebook import Codebook
-from ecoc._codes.decoders import Decoder
-from ecoc._codes.encoders import Encoder
+from ecoc._codes.decoders import Decoder, create_decoder
+from ecoc._codes.encoders import Encoder, create_encoder
 from ecoc._runtime.progress import progress_bar
 from ecoc._runtime.threads import thread_count
-from ecoc._runtime.warnings import warn
+from ecoc._runtime.warnings import feature_called, warn
+from ecoc._training.estimators import Column, EstimatorLearner
 from ecoc._training.learners import LearnerSpec
 
 MOST_COLUMNS_NAMED = 20
@@ -22,103 +22,112 @@ MOST_COLUMNS_NAMED = 20
 
 class Trained(NamedTuple):
     model: _core.Model  # float64, not compiled, and labelled 0 .. K-1
-    iterations: list[int]  # one a column
+    estimators: list[Any] | None  # one a column; the model's input rows are then their margins
+    n_iter: int
 
 
 @dataclass(frozen=True)
 class Machine:
-    encoder: Encoder
-    decoder: Decoder
+    encoder: Encoder | None  # None is "auto"
+    decoder: Decoder | None
     learner: LearnerSpec = field(default_factory=LearnerSpec)
+    estimator: EstimatorLearner | None = None  # then `learner` only tries columns out for encoders
     standardize: bool = False
     n_landmarks: int = 0  # of the RBF kernel; 0 for none
     gamma: float | None = None  # None to suit the features' variance
     probability: bool = False
-    costs: NDArray[Any] | None = None
+    costs: ArrayLike = ()
     seed: int = 0
     n_jobs: int | None = None
     verbose: bool = False
-    challenger: Decoder | None = None  # as in DecodingSettings
+    try_narrowing: bool = True
+    feature_names: Sequence[str] = ()  # for warnings
 
     def train(self, data: _core.TrainingSet, start: _core.Model | None = None) -> Trained:
-        columns = self.train_columns(data, lambda: self.feature_space(data), start)
-        return Trained(self.decode(columns), columns.iterations)
-
-    def feature_space(self, data: _core.TrainingSet) -> _core.FeatureSpace:
-        return _core.FeatureSpace(data, self._features, self.n_threads)
-
-    def create_codebook(self, data: _core.TrainingSet) -> Codebook:
-        return Codebook(self._native().create_codebook(data, self.n_threads))
-
-    def train_columns(
-        self,
-        data: _core.TrainingSet,
-        map_features: Callable[[], _core.FeatureSpace],
-        start: _core.Model | None = None,
-    ) -> _core.TrainedColumns:
-        """Mapping can take minutes, so it comes after whatever can be refused without it."""
-        native = self._native()
-        code = native.early_codebook(data, self.n_landmarks, self.n_threads)
-        space = map_features()
-        with progress_bar("Training columns", self.verbose) as report:
-            columns = native.train_columns(space, start, code, self.n_threads, report)
-        if columns.unconverged:
-            _warn_of(columns.unconverged, len(columns.iterations), self.learner)
-        return columns
-
-    def decode(self, columns: _core.TrainedColumns) -> _core.Model:
-        with progress_bar("Training held-out folds", self.verbose) as report:
-            return columns.decode(self.decoder._native(), self.decoding, self.n_threads, report)
+        trainer = Trainer(data)
+        trainer.train_columns(self, start)
+        return trainer.decode(self)
 
     def change_decoder(
-        self, model: _core.Model, data: _core.TrainingSet | None = None, trained_on: bool = True
-    ) -> _core.Model:
-        """`model` with this machine's decoder. Rows it wasn't `trained_on` are held out."""
-        evidence = None
-        if data is not None:
-            source = self._native().training_evidence if trained_on else _core.unseen_evidence
-            evidence = source(model, data)
+        self, trained: Trained, data: _core.TrainingSet | None, trained_on: bool
+    ) -> Trained:
+        """With this machine's decoder. Rows that it wasn't `trained_on` are held out."""
+        columns = []
+        if self.estimator:
+            columns = [Column(one, self.estimator.present) for one in trained.estimators or ()]
         with progress_bar("Training held-out folds", self.verbose) as report:
-            return _core.with_decoder(
-                model, self.decoder._native(), self.decoding, evidence, self.n_threads, report
+            model = self._native().change_decoder(
+                trained.model, columns, data, trained_on, self.n_threads, report
             )
+        return trained._replace(model=model)
+
+    def encoder_for(self, data: _core.TrainingSet) -> Encoder:
+        if self.encoder is not None:
+            return self.encoder
+        choice = _core.auto_encoder(data, self._features)
+        return create_encoder(choice.name, **choice.options)
+
+    def decoder_of(self, model: _core.Model, encoder: Encoder) -> Decoder:
+        if self.decoder is not None:
+            return self.decoder
+        choice = _core.auto_decoder(encoder.name, self.estimator is None)
+        was_beaten = model.decoder != choice.name
+        return create_decoder(model.decoder, **({} if was_beaten else choice.options))
 
     @property
     def n_threads(self) -> int:
         return thread_count(self.n_jobs)
 
     @property
-    def decoding(self) -> _core.DecodingSettings:
-        costs = () if self.costs is None else self.costs
-        challenger = self.challenger._native() if self.challenger else None
-        return _core.DecodingSettings(self.probability, costs, self.seed, challenger)
-
-    def decoder_of(self, model: _core.Model) -> Decoder:
-        if self.challenger and model.decoder == self.challenger.name:
-            return self.challenger
-        return self.decoder
-
-    @property
     def _features(self) -> _core.FeatureSettings:
-        def landmarks(sample: _core.TrainingSet, count: int) -> NDArray[Any]:
-            from ecoc._training.landmarks import cluster_centres
-
-            return cluster_centres(sample, count, self.seed)
-
-        return _core.FeatureSettings(
-            self.standardize, self.n_landmarks, self.gamma, landmarks, self.seed
-        )
+        return _core.FeatureSettings(self.standardize, self.n_landmarks, self.gamma, self.seed)
 
     def _native(self) -> _core.LinearMulticlassMachine:
+        linear = self.learner.native(self.n_jobs)
         return _core.LinearMulticlassMachine(
-            self.encoder._native(),
-            self.decoder._native(),
-            self.learner.native(self.n_jobs),
-            self._features,
-            self.decoding,
-            self.seed,
+            None if self.encoder is None else self.encoder._native(),
+            None if self.decoder is None else self.decoder._native(),
+            _core.Learner.from_callable(self.estimator, False) if self.estimator else linear,
+            linear,
             bool(self.learner.c_positive == self.learner.c_negative),
+            self._features,
+            self.probability,
+            self.costs,
+            self.seed,
+            self.try_narrowing,
+            self._warn_of_scale,
         )
+
+    def _warn_of_scale(self, feature: int) -> None:
+        warn(
+            f"{feature_called(feature, self.feature_names)} is on a far larger scale "
+            "than many others, which the kernel will hardly see; pass standardize=True"
+        )
+
+
+class Trainer:
+    """One set of rows, on which columns are trained and then given any number of decoders."""
+
+    def __init__(self, data: _core.TrainingSet) -> None:
+        self._native = _core.Trainer(data)
+
+    def train_columns(
+        self, machine: Machine, start: _core.Model | None = None, again: bool = False
+    ) -> None:
+        """`again` is for the last machine's encoder, and begins from its weights."""
+        with progress_bar("Training columns", machine.verbose) as report:
+            unconverged, iterations, columns = self._native.train_columns(
+                machine._native(), start, again, machine.n_threads, report
+            )
+        self._estimators = [column.estimator for column in columns] or None
+        self._n_iter = max(1, *iterations)
+        if unconverged:
+            _warn_of(unconverged, len(iterations), machine.learner)
+
+    def decode(self, machine: Machine) -> Trained:
+        with progress_bar("Training held-out folds", machine.verbose) as report:
+            model = self._native.decode(machine._native(), machine.n_threads, report)
+        return Trained(model, self._estimators, self._n_iter)
 
 
 def _warn_of(unconverged: list[int], n_columns: int, learner: LearnerSpec) -> None:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+from dataclasses import replace
 from numbers import Real
 from typing import Any, ClassVar
 
@@ -10,6 +11,7 @@ import numpy as np
 
 from ecoc import _core
 from ecoc._runtime.rows import from_core, is_sparse
+from ecoc._training.estimators import EstimatorLearner, stored_like
 from ecoc._training.machine import Machine
 from ecoc.shogun._data import FEATURES, Features, MulticlassLabels
 from ecoc.shogun._kernel_width import median_width
@@ -128,32 +130,34 @@ class KernelMulticlassMachine(MulticlassMachine):
         self.put("kernel", kernel)
 
     def _train(self, machine: Machine, data: _core.TrainingSet, features: Features) -> _core.Model:
-        from ecoc._training.binary_estimators import BinaryEstimators
-
         gamma = 1 / self._needed("kernel")._width_for(features)
         X, classes = from_core(data.copy_features()), data.classes
         # LIBSVM finds distances from squared norms, which lose the digits of a far feature.
         origin = 0.0 if is_sparse(X) else X[0].astype(np.float64)
-        X = X if is_sparse(X) else X - origin
-        codebook = machine.create_codebook(data)
-        svc = self._needed("machine")._estimator(gamma)
-        fitted = BinaryEstimators.fit(svc, codebook, X, classes, n_jobs=machine.n_jobs)
-        plan = fitted.decode(machine, fitted.evidence(X, data, n_jobs=machine.n_jobs)).plan
+        as_stored = stored_like(X)
+
+        def present(rows: Any) -> Any:
+            return as_stored(rows) if is_sparse(X) else as_stored(rows) - origin
+
+        svc = EstimatorLearner(self._needed("machine")._estimator(gamma), present, machine.n_jobs)
+        decoding, svms, _ = replace(machine, estimator=svc).train(data)
+        assert svms is not None
 
         # With the support vectors as landmarks, the predictor's RBF map is the exact kernel, and
         # evaluates each vector once however many columns it supports.
         supports = [
             np.flatnonzero(column[classes])[svm.support_]
-            for column, svm in zip(codebook.matrix.T, fitted.estimators, strict=True)
+            for column, svm in zip(decoding.codebook.T, svms, strict=True)
         ]
         shared = np.unique(np.concatenate(supports))
-        coef = np.zeros((codebook.n_columns, len(shared)))
-        for row, support, svm in zip(coef, supports, fitted.estimators, strict=True):
+        coef = np.zeros((len(svms), len(shared)))
+        for row, support, svm in zip(coef, supports, svms, strict=True):
             row[np.searchsorted(shared, support)] = _dense(svm.dual_coef_)[0]
-        vectors = _dense(X[shared])
+        vectors = _dense(X[shared]) - origin
         centre, scale = vectors.mean(axis=0), np.full(data.n_features, np.sqrt(gamma))
-        model = _core.Model.linear(coef, [svm.intercept_[0] for svm in fitted.estimators], plan)
-        return model.with_kernel(origin + centre, scale, (vectors - centre) * scale)
+        model = _core.Model.linear(coef, [svm.intercept_[0] for svm in svms], decoding.plan)
+        model = model.with_kernel(origin + centre, scale, (vectors - centre) * scale)
+        return _core.measure_narrowing(model, data, machine.n_threads)
 
     def _side(self, name: str) -> Features:
         features: Features | None = self._needed("kernel").get(name)

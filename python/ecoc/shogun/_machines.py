@@ -81,8 +81,7 @@ class MulticlassMachine(ShogunObject):
         seed = first_seed(self.get("seed"))
         encoder, decoder = strategy._parts(features, labels, seed)
         machine = Machine(encoder, decoder, seed=seed, n_jobs=self.get("n_jobs"))
-        model = self._train(machine, data, features).with_names(classes, [])
-        self._adopt(_core.measure_narrowing(model, data, machine.n_threads))
+        self._adopt(self._train(machine, data, features).with_names(classes, []))
         self._remember_training(features)
         return True
 

@@ -1,0 +1,37 @@
+// What "auto" means. docs/choosing.md states the same rules.
+#pragma once
+
+#include <memory>
+#include <string>
+
+#include "ecoc/decoding.hpp"
+#include "ecoc/feature_space.hpp"
+#include "ecoc/learner.hpp"
+#include "ecoc/options.hpp"
+
+namespace ecoc {
+
+/// The arguments of create_encoder() or create_decoder().
+struct Choice {
+    std::string name;
+    Options options = {};
+};
+
+/// For raw rows, which `features` will map.
+Choice auto_encoder(const TrainingSet& data, const FeatureSettings& features = {});
+
+/// For the encoder of that name.
+Choice auto_decoder(const std::string& encoder, bool is_linear = true);
+
+/// The DecodingSettings::challenger of that decoder, or null. The learners see `width` features.
+std::shared_ptr<const Decoder> auto_challenger(const std::string& encoder, std::size_t n_classes,
+                                               std::size_t width);
+
+/// The LearnerSettings::max_hinge_passes that keeps the joint solver to LIBLINEAR's time.
+std::size_t auto_hinge_passes(Loss loss, const LearnerSettings& settings);
+
+/// The joint solver, with that limit.
+std::shared_ptr<const Learner> auto_learner(Loss loss = Loss::squared_hinge,
+                                            LearnerSettings settings = {});
+
+}  // namespace ecoc

@@ -1,0 +1,83 @@
+#include "ecoc/automatic.hpp"
+
+#include <algorithm>
+#include <cmath>
+
+#include "ecoc/learners.hpp"
+
+namespace ecoc {
+namespace {
+
+// Of up to a thousand evenly spaced rows.
+double median_length(const Rows& rows) {
+    const std::size_t step = (rows.n_rows + 999) / 1000;
+    std::vector<double> lengths;
+    for (std::size_t row = 0; row < rows.n_rows; row += step) {
+        double squares = 0;
+        rows.for_each_entry(row, [&](std::size_t, double value) { squares += value * value; });
+        lengths.push_back(std::sqrt(squares));
+    }
+    std::sort(lengths.begin(), lengths.end());
+    return (lengths[(lengths.size() - 1) / 2] + lengths[lengths.size() / 2]) / 2;
+}
+
+// Whether the rows are wide and short, and each pair of classes has few of them. The penalty then
+// holds a duel's weights near zero, while one-vs-rest learns from every row.
+bool are_embeddings(const TrainingSet& data) {
+    constexpr std::size_t fewest_classes = 20, fewest_features = 64, most_duel_rows_a_feature = 4;
+    constexpr double longest_row = 1.5;
+    const std::size_t K = data.n_classes(), d = data.n_features();
+    return K >= fewest_classes && d >= fewest_features &&
+           2 * data.n_rows() <= most_duel_rows_a_feature * d * K &&
+           median_length(data.features()) <= longest_row;
+}
+
+}  // namespace
+
+Choice auto_encoder(const TrainingSet& data, const FeatureSettings& features) {
+    constexpr std::size_t most_paired_classes = 100, most_paired_weights = 4'000'000;
+    constexpr std::size_t most_weights = 250'000'000, fewest_short_columns = 64;
+    const std::size_t K = data.n_classes();
+    std::size_t width = features.kernel ? features.kernel->n_landmarks : kept_features(data).size();
+    if (width == 0) width = data.n_features();
+
+    const bool pairs_fit =
+        K <= most_paired_classes && K * (K - 1) / 2 * width <= most_paired_weights;
+    // Kernels, sparse features and embeddings can cut a class from the rest; other rows seldom can.
+    const bool is_dense = !features.kernel && !data.features().is_sparse();
+    if (K > 2 && pairs_fit && is_dense && (features.standardize || !are_embeddings(data)))
+        return {"ovo"};
+    const std::size_t n_columns = std::max(fewest_short_columns, most_weights / std::max(width, K));
+    if (K <= n_columns) return {"ovr"};
+    return {"similarity", {{"n_columns", std::int64_t(n_columns)}}};
+}
+
+Choice auto_decoder(const std::string& encoder, bool is_linear) {
+    if (encoder == "ovr") return {"llb"};
+    // The margins of other learners may have any scale.
+    if (encoder == "ovo" && !is_linear) return {"hd", {{"break_ties", true}}};
+    return {"loss_weighted", {{"loss", std::string("squared_hinge")}}};
+}
+
+// Probabilities hold rows out anyway, and weak columns gain much from being weighed anew.
+std::shared_ptr<const Decoder> auto_challenger(const std::string& encoder, std::size_t n_classes,
+                                               std::size_t width) {
+    constexpr std::size_t most_classes = 50, most_features = 256;
+    const bool are_weak = encoder != "ovo" && width <= most_features;
+    if (!are_weak || n_classes == 2 || n_classes > most_classes) return nullptr;
+    return create_decoder("learned");
+}
+
+std::size_t auto_hinge_passes(Loss loss, const LearnerSettings& settings) {
+    // By default this allows 167 passes, which take about as long as LIBLINEAR's 300.
+    constexpr std::size_t iterations_a_pass = 6;
+    if (loss != Loss::hinge || settings.tolerance < LearnerSettings().tolerance) return 0;
+    return (settings.max_iterations - 1) / iterations_a_pass + 1;
+}
+
+std::shared_ptr<const Learner> auto_learner(Loss loss, LearnerSettings settings) {
+    settings.max_hinge_passes = auto_hinge_passes(loss, settings);
+    return joint_learner(loss, settings);
+}
+
+}  // namespace ecoc
