@@ -1,9 +1,11 @@
 import os
 import stat
+from pathlib import Path
 
 import pytest
 
-from ecoc._runtime.atomic import atomic_write
+import ecoc
+from ecoc._runtime.files import atomic_write, remove_unfinished
 
 posix_only = pytest.mark.skipif(os.name != "posix", reason="needs POSIX files")
 
@@ -61,3 +63,39 @@ def test_links_and_pipes_stay_what_they_are(tmp_path):
 def test_redirected_standard_output_is_written_through(capfd):
     write("/dev/stdout", b"shown")
     assert capfd.readouterr().out == "shown"
+
+
+@posix_only
+def test_a_model_is_saved_the_same_way(tmp_path, capfdbinary):
+    predictor = ecoc.load(Path(__file__).parent / "golden" / "v1_votes.ecoc")
+    (tmp_path / "inner").mkdir()
+    (tmp_path / "first").symlink_to("inner/second")
+    (tmp_path / "inner" / "second").symlink_to("../model")
+    predictor.save(tmp_path / "first")
+    assert (tmp_path / "first").is_symlink()
+    predictor.save("/dev/stdout")
+    assert capfdbinary.readouterr().out == (tmp_path / "model").read_bytes()
+
+
+@posix_only
+def test_a_loop_of_links_and_a_missing_folder_are_errors(tmp_path):
+    (tmp_path / "loop").symlink_to("loop")
+    for path in (tmp_path / "loop", f"{tmp_path}/folder/"):
+        with pytest.raises(OSError, match=tmp_path.name):
+            write(path, b"")
+    assert [path.name for path in tmp_path.iterdir()] == ["loop"]
+
+
+@posix_only
+def test_a_read_only_file_is_replaced_and_stays_so(tmp_path):
+    (path := tmp_path / "model").touch(0o400)
+    write(path, b"new")
+    assert (path.read_bytes(), stat.S_IMODE(path.stat().st_mode)) == (b"new", 0o400)
+
+
+def test_a_process_that_is_ending_can_remove_what_is_unfinished(tmp_path):
+    writing = atomic_write(tmp_path / "model")
+    writing.__enter__()
+    assert len(list(tmp_path.iterdir())) == 1
+    remove_unfinished()
+    assert not list(tmp_path.iterdir())

@@ -25,6 +25,7 @@ class Term:
     class_starts: _Indices
     columns: _Indices
     coefficients: _Reals
+    def vote_unit(self, n_columns: int, /) -> float: ...
 
 class Plan:
     def __init__(self, n_columns: int, constant: ArrayLike, terms: Sequence[Term]) -> None: ...

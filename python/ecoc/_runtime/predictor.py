@@ -5,14 +5,14 @@ from __future__ import annotations
 import operator
 import os
 import re
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from collections.abc import Callable
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from numpy.typing import DTypeLike, NDArray
 
 from ecoc import _core
+from ecoc._runtime.files import native_path
 from ecoc._runtime.rows import (
     Features,
     as_matrix,
@@ -113,8 +113,8 @@ class Predictor:
     def save(self, path: str | os.PathLike[str]) -> None:
         """Writes a model file. An existing file is replaced whole or not at all."""
         model = self._model.with_names(self._classes, self._names)
-        with _naming(path):
-            model.save(_native_path(path))
+        with native_path(path) as encoded:
+            model.save(encoded)
 
     def __reduce__(self) -> tuple[Any, ...]:
         return _unpickle, (self._model.to_bytes(), self._n_jobs, self._classes)
@@ -196,22 +196,6 @@ def _unpickle(model_file: bytes, n_jobs: int | None, classes: NDArray[Any]) -> P
 _unpickle.__module__ = "ecoc._predictor"
 
 
-def _native_path(path: str | os.PathLike[str]) -> bytes:
-    encoded = os.fsencode(path)
-    if b"\0" in encoded:
-        raise ValueError("a path can't contain a null byte")
-    return encoded
-
-
-@contextmanager
-def _naming(path: str | os.PathLike[str]) -> Iterator[None]:
-    try:
-        yield
-    except OSError as error:
-        error.filename = os.fspath(path)
-        raise
-
-
 def load(
     source: str | os.PathLike[str] | Buffer, mmap: bool = False, n_jobs: int | None = 1
 ) -> Predictor:
@@ -221,6 +205,6 @@ def load(
     while the predictor lives. `Predictor.save` to the same path is safe.
     """
     if isinstance(source, str | os.PathLike):
-        with _naming(source):
-            return Predictor(_core.Model.load(_native_path(source), mmap), n_jobs)
+        with native_path(source) as encoded:
+            return Predictor(_core.Model.load(encoded, mmap), n_jobs)
     return Predictor(_core.Model.from_buffer(memoryview(source), in_place=mmap), n_jobs)

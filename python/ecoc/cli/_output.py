@@ -14,7 +14,7 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, BinaryIO
 
-from ecoc._runtime.atomic import atomic_write
+from ecoc._runtime.files import atomic_write
 from ecoc.cli._labels import NUMBER
 from ecoc.cli._signals import ending_cleanly
 

@@ -11,7 +11,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Any
 
-from ecoc._runtime.atomic import remove_unfinished
+from ecoc._runtime.files import remove_unfinished
 
 _ENDINGS = [number for number in signal.Signals if number.name in ("SIGTERM", "SIGHUP")]
 _WAIT_SECONDS = 0.2

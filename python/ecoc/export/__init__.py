@@ -5,7 +5,7 @@ from __future__ import annotations
 import os
 from typing import TYPE_CHECKING
 
-from ecoc._runtime.atomic import atomic_write
+from ecoc._runtime.files import atomic_write
 from ecoc._runtime.narrowing import warn_of_float32_rows
 from ecoc.export._c_header import c_header
 from ecoc.export._c_integer import takes_raw_integers

@@ -10,7 +10,7 @@ from ecoc import _core
 from ecoc.export._c_inputs import feature_expression, input_expression
 from ecoc.export._c_source import Source
 from ecoc.export._c_terms import add_term, term_calls
-from ecoc.export._parts import EXP_LIMITS, count_votes, terms_of
+from ecoc.export._parts import EXP_LIMITS, count_votes
 
 _MAPS = {
     "identity": "z",
@@ -77,7 +77,7 @@ def _add_decode(source: Source, model: _core.Model) -> None:
         source.add("floating.read", value=value)
         real = source.defaults["real"]
         prepare = f"\n    {real} inputs[MODEL_N_INPUTS];\n    x = model_read(x, inputs);{prepare}"
-    terms, units = count_votes(terms_of(plan), model.n_classes)
+    terms, unit = count_votes(plan)
     constants = {"one": source.literal(1.0), "limit": source.literal(EXP_LIMITS[model.precision])}
     for index, term in enumerate(terms):
         if term.map == "exp":
@@ -102,7 +102,7 @@ def _add_decode(source: Source, model: _core.Model) -> None:
         output=output,
         terms=term_calls(len(terms)),
         constant=source.element("model_constant", plan.constant, "k"),
-        unit=source.element("model_vote", units, "k"),
+        unit=source.literal(unit),
         result="model_look_up(k, score)" if plan.table.size else "score",
     )
 

@@ -17,7 +17,6 @@ from ecoc.export._parts import (
     count_votes,
     curve_pieces,
     offset_parts,
-    terms_of,
     utf8,
 )
 
@@ -110,13 +109,13 @@ def _class_sums(graph: Graph, values: str, term: Term, n_classes: int) -> str:
 
 def _plan_scores(graph: Graph, outputs: str, model: _core.Model) -> str:
     """Before any look-up table."""
-    terms, units = count_votes(terms_of(model.plan), model.n_classes)
+    terms, unit = count_votes(model.plan)
     parts = []
     for term in terms:
         z = graph.shifted(graph.scaled(outputs, term.scale), term.shift)
         values = _mapped(graph, z, term.map, EXP_LIMITS[model.precision])
         if term.coefficients.size:
-            parts.append(graph.scaled(_class_sums(graph, values, term, model.n_classes), units))
+            parts.append(graph.scaled(_class_sums(graph, values, term, model.n_classes), unit))
         if term.shared.any():
             parts.append(graph.op("MatMul", values, graph.reals(term.shared[:, None])))
     if not any(term.coefficients.size for term in terms):  # nothing above has a column a class

@@ -123,20 +123,12 @@ def terms_of(plan: _core.Plan) -> list[Term]:
     ]
 
 
-def count_votes(terms: list[Term], n_classes: int) -> tuple[list[Term], Reals]:
-    """Equivalent terms, and a factor for each class's sum of entries.
+def count_votes(plan: _core.Plan) -> tuple[list[Term], float]:
+    """The plan's terms, and a factor for each class's sum of entries.
 
-    Where a plan only counts votes, its coefficients become small integers. Their sums are exact in
-    any order, so classes with equal votes tie exactly and the first of them wins.
+    Where a plan only counts votes, its coefficients become small integers, which take less room.
     """
-    ones = np.ones(n_classes)
-    if len(terms) != 1 or terms[0].map != "sign":
-        return terms, ones
-    term = terms[0]
-    units = np.full(n_classes, np.inf)
-    np.minimum.at(units, term.classes, np.abs(term.coefficients))
-    units[np.isinf(units) | (units == 0)] = 1
-    votes = term.coefficients / units[term.classes]
-    if np.any(np.abs(votes) > 127) or not np.allclose(votes, np.rint(votes), rtol=1e-12, atol=0):
-        return terms, ones
-    return [replace(term, coefficients=np.rint(votes).astype(np.int64))], units
+    terms, given = terms_of(plan), plan.terms
+    if len(given) != 1 or not (unit := given[0].vote_unit(plan.n_columns)):
+        return terms, 1.0
+    return [replace(t, coefficients=(t.coefficients / unit).astype(np.int64)) for t in terms], unit

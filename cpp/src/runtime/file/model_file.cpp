@@ -32,7 +32,11 @@ std::uint64_t read_header(std::FILE* stream, const std::string& path, Bytes& byt
 }  // namespace
 
 void save_model(const Model& model, const std::string& path) {
-    file::replace_file(path, serialize(model));
+    const std::string bytes = serialize(model);
+    file::Replacement replacement(path);
+    if (std::fwrite(bytes.data(), 1, bytes.size(), replacement.open()) != bytes.size())
+        file::throw_errno(path);
+    replacement.commit();
 }
 
 Model load_model(const std::string& path) {

@@ -5,6 +5,8 @@
 #include <random>
 #include <system_error>
 
+#include "base/require.hpp"
+
 #ifdef _WIN32
 #include <io.h>
 #include <windows.h>
@@ -52,10 +54,11 @@ std::shared_ptr<const void> map_bytes(std::FILE* file, std::size_t size, const s
 
 #endif
 
-void write_all(std::FILE* file, const std::string& content, const std::string& path) {
-    if (std::fwrite(content.data(), 1, content.size(), file) != content.size() ||
-        std::fflush(file) != 0)
-        throw_errno(path);
+// Such as /dev/fd/1, where /dev/stdout leads. Replacing it would cut off whoever holds it.
+bool names_open_file(const std::string& path) {
+    const std::size_t end = path.rfind('/');
+    return (path.rfind("/dev/", 0) == 0 || path.rfind("/proc/", 0) == 0) &&
+           path.compare(end - 3, 3, "/fd") == 0;
 }
 
 }  // namespace
@@ -80,31 +83,45 @@ Mapping map_file(std::FILE* file, const std::string& path) {
     return {map_bytes(file, std::size_t(size), path), std::size_t(size)};
 }
 
-void replace_file(const std::string& path, const std::string& content) {
+ECOC_SETUP Replacement::Replacement(const std::string& path) : path_(path) {
     fs::path target = fs::u8path(path);
-    const fs::file_status status = fs::status(target);
-    if (fs::exists(status)) {
-        // A pipe or a device must not be renamed over, and a link stays a link.
-        if (!fs::is_regular_file(status))
-            return write_all(open_file(path, "wb").get(), content, path);
-        target = fs::canonical(target);
+    const fs::file_status status = fs::status(target);  // which refuses a loop of links
+    if ((fs::exists(status) && !fs::is_regular_file(status)) || !target.has_filename()) return;
+    for (target = fs::absolute(target); fs::is_symlink(target);) {
+        if (names_open_file(target.u8string())) return;
+        target.replace_filename(fs::read_symlink(target));
     }
+    target_ = target.u8string();
+    if (names_open_file(target_)) return;
     std::random_device random;
-    const fs::path temporary = target.parent_path() / (".ecoc-" + std::to_string(random()) +
-                                                       std::to_string(random()) + ".tmp");
-    File file(open_path(temporary, "wbx"));
-    if (!file) throw_errno(path);
+    target.replace_filename(".ecoc-" + std::to_string(random()) + std::to_string(random()) +
+                            ".tmp");
+    temporary_ = target.u8string();
+}
+
+ECOC_SETUP std::FILE* Replacement::open() {
+    if (is_direct()) return (file_ = open_file(path_, "wb")).get();
+    const fs::path temporary = fs::u8path(temporary_);
+    file_.reset(open_path(temporary, "wbx"));
+    if (!file_) throw_errno(path_);
     std::error_code ignored;
-    try {
-        if (fs::exists(status)) fs::permissions(temporary, status.permissions(), ignored);
-        write_all(file.get(), content, path);
-        if (!flush_to_disk(file.get()) || std::fclose(file.release()) != 0) throw_errno(path);
-        fs::rename(temporary, target);
-    } catch (...) {
-        file.reset();
-        fs::remove(temporary, ignored);
-        throw;
-    }
+    const fs::file_status status = fs::status(fs::u8path(target_), ignored);
+    if (fs::exists(status)) fs::permissions(temporary, status.permissions(), ignored);
+    return file_.get();
+}
+
+ECOC_SETUP void Replacement::commit() {
+    if (std::fflush(file_.get()) != 0 || (!is_direct() && !flush_to_disk(file_.get())) ||
+        std::fclose(file_.release()) != 0)
+        throw_errno(path_);
+    if (!is_direct()) fs::rename(fs::u8path(temporary_), fs::u8path(target_));
+    temporary_.clear();
+}
+
+ECOC_SETUP void Replacement::discard() {
+    file_.reset();
+    std::error_code ignored;
+    if (!is_direct()) fs::remove(fs::u8path(temporary_), ignored);
 }
 
 }  // namespace ecoc::file

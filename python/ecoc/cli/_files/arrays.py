@@ -16,6 +16,7 @@ from ecoc.cli._files.types import Block, FileError, Request, listed, quoted
 _MATRIX_NAMES = ("x", "data", "features")
 _LABEL_NAMES = ("y", "labels", "label", "target")
 _SPARSE_PARTS = ("format", "shape", "data", "indices", "indptr", "row", "col", "coords", "offsets")
+_MOST_HEADER_BYTES = 10_000
 _MATLAB_OBJECTS = (
     "the file holds a MATLAB string array, categorical array, table or other object, which "
     "can't be read; save labels with cellstr(labels), and features with table2array(features)"
@@ -46,9 +47,10 @@ def read_npz(stream: IO[bytes], request: Request) -> Iterator[Block]:
 def _member(archive: Any, name: str) -> Any:
     try:
         return np.asarray(archive[name])
-    except ValueError as error:
-        if "pickle" not in str(error):
-            raise
+    except ValueError:
+        with archive.zip.open(name if name in archive.zip.namelist() else f"{name}.npy") as member:
+            if b"'|O'" not in member.read(_MOST_HEADER_BYTES):  # the header's code for objects
+                raise
         raise FileError(
             f"{quoted(name)} holds pickled objects, which aren't safe to load; "
             "save it with .astype(str) or .astype(float)"
