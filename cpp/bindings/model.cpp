@@ -137,7 +137,7 @@ void register_plan(py::module_& module) {
              py::arg("scale") = py::tuple(), py::arg("shift") = py::tuple())
         .def_property_readonly("map",
                                [](const Term& term) { return map_names[std::size_t(term.map)]; })
-        .def("vote_unit", &detail::vote_unit)
+        .def("vote_size", &detail::vote_size)
         .def_property_readonly("scale", array_of(&Term::scale))
         .def_property_readonly("shift", array_of(&Term::shift))
         .def_property_readonly("shared", array_of(&Term::shared))

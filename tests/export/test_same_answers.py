@@ -67,7 +67,7 @@ def test_rbf_kernel(answers_of, fit, tmp_path):
 
 
 @every_route
-@pytest.mark.parametrize("decoder", ["hd", "laplacian", "beta_density"])
+@pytest.mark.parametrize("decoder", ["hd", "ihd", "laplacian", "beta_density"])
 def test_tied_votes_go_to_the_first_class(answers_of, fit, tmp_path, decoder):
     classifier, X = fit("letter", encoder="ovo", decoder=decoder)
     predictors = [classifier.to_predictor(dtype) for dtype in DTYPES]

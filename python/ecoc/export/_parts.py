@@ -126,9 +126,10 @@ def terms_of(plan: _core.Plan) -> list[Term]:
 def count_votes(plan: _core.Plan) -> tuple[list[Term], float]:
     """The plan's terms, and a factor for each class's sum of entries.
 
-    Where a plan only counts votes, its coefficients become small integers, which take less room.
+    Where a plan only counts votes, its coefficients become small integers. Their sums are exact in
+    any order, so classes with equal votes tie exactly and the first of them wins.
     """
     terms, given = terms_of(plan), plan.terms
-    if len(given) != 1 or not (unit := given[0].vote_unit(plan.n_columns)):
+    if len(given) != 1 or not (unit := given[0].vote_size(plan.n_columns)):
         return terms, 1.0
     return [replace(t, coefficients=(t.coefficients / unit).astype(np.int64)) for t in terms], unit

@@ -46,7 +46,7 @@ bool is_identity(const Plan& plan) {
     return true;
 }
 
-double vote_unit(const Term& term, std::size_t n_columns) {
+double vote_size(const Term& term, std::size_t n_columns) {
     if (term.map != Map::sign || !takes_plain_margins(term)) return 0;
     double unit = 0;
     bool uniform = true;
@@ -59,8 +59,13 @@ double vote_unit(const Term& term, std::size_t n_columns) {
     for (const double value : shared) meet(value);
     for (std::size_t p = 0; p < term.columns.size(); ++p)
         meet(shared[term.columns[p]] + term.coefficients[p]);
+    return uniform ? unit : 0;
+}
+
+double vote_unit(const Term& term, std::size_t n_columns) {
+    const double unit = vote_size(term, n_columns);
     int exponent;
-    return uniform && std::frexp(unit, &exponent) == 0.5 && std::abs(exponent) < 32 ? unit : 0;
+    return std::frexp(unit, &exponent) == 0.5 && std::abs(exponent) < 32 ? unit : 0;
 }
 
 double decisive_lead(const Plan& plan) {
