@@ -73,7 +73,7 @@ Model from_buffer(const py::buffer& buffer, bool in_place) {
 
 py::array coef_view(const py::object& self) {
     const Weights& weights = self.cast<const Model&>().weights;
-    if (!weights.values) throw py::value_error("the model only decodes, and has no weights");
+    if (!weights.has_values()) throw py::value_error("the model only decodes, and has no weights");
     const py::dtype type(precision_names[std::size_t(weights.precision)]);
     const std::size_t size = std::size_t(type.itemsize()), L = weights.n_outputs,
                       d = weights.n_inputs;

@@ -65,9 +65,24 @@ std::int32_t predict_one(HeldPredictor& held, py::handle row) {
     return -1;
 }
 
+PyObject* row_error_type;  // owned by the module
+
+void translate_row_error(std::exception_ptr thrown) {
+    try {
+        if (thrown) std::rethrow_exception(thrown);
+    } catch (const RowError& error) {
+        const py::object raised = py::handle(row_error_type)(error.what());
+        raised.attr("row") = error.row();
+        raised.attr("reason") = error.reason();
+        py::set_error(row_error_type, raised);
+    }
+}
+
 }  // namespace
 
 void register_predictor(py::module_& module) {
+    row_error_type = py::exception<RowError>(module, "RowError", PyExc_ValueError).ptr();
+    py::register_local_exception_translator(&translate_row_error);
     module.def("instruction_set", &instruction_set);
     module.def("n_tournament_rows", [] { return detail::n_tournament_rows.load(); });
     py::class_<HeldPredictor>(module, "Predictor")

@@ -59,9 +59,10 @@ def test_nohup_is_obeyed():
 @pytest.mark.parametrize("line", ["export m -o out --format c", "evaluate m a.csv -o out"])
 def test_a_signal_while_writing_leaves_nothing(line):
     script = """
-import os, signal, sys
+import signal, sys
+from ecoc import _core
 from ecoc.cli import main
-os.fsync = lambda _: signal.raise_signal(signal.SIGTERM)
+_core.Replacement.commit = lambda _: signal.raise_signal(signal.SIGTERM)
 main(sys.argv[1:])
 """
     before = folder()

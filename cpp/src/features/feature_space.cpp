@@ -97,11 +97,11 @@ Model FeatureSpace::fold(ColumnWeights weights) const {
 std::optional<ColumnWeights> FeatureSpace::unfold(const Model& model) const {
     const bool same_kernel =
         nystroem_ ? model.kernel && is_same_map(*model.kernel, nystroem_->rbf()) : !model.kernel;
-    const auto* values = static_cast<const double*>(model.weights.values.get());
-    if (!same_kernel || model.n_features != raw_->n_features() || !values ||
-        model.weights.precision != Precision::float64 || !model.input.offsets.empty())
+    if (!same_kernel || model.n_features != raw_->n_features() || !model.input.offsets.empty() ||
+        !std::holds_alternative<RealWeights<double>>(model.weights.kind()))
         return std::nullopt;
 
+    const double* values = model.weights.trained_values();
     const std::size_t d = mapped_->n_features(), n_columns = model.weights.n_outputs;
     ColumnWeights weights(n_columns, d);
     weights.intercept = model.weights.bias;

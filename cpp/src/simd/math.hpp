@@ -53,19 +53,19 @@ inline Vec<T> exponential(Vec<T> z) {
                        V::all(0));
 }
 
-/// log(1 + x) = 2 atanh(x / (2 + x)), for x from 0 to 1.
+/// rest + log(1 + x), which is 2 atanh(x / (2 + x)), for x from 0 to 1.
 template <class T>
-inline Vec<T> log_of_one_plus(Vec<T> x) {
+inline Vec<T> log_of_one_plus(Vec<T> x, Vec<T> rest = Vec<T>::all(0)) {
     static constexpr auto atanh = two_over_odd_numbers<T, sizeof(T) == 4 ? 7 : 17>();
     const Vec<T> s = x / (Vec<T>::all(2) + x);
-    return s * atanh.at(s * s);
+    return mul_add(s, atanh.at(s * s), rest);
 }
 
 /// log(1 + exp(z))
 template <class T>
 inline Vec<T> softplus(Vec<T> z) {
     const Vec<T> zero = Vec<T>::all(0);
-    return log_of_one_plus(exponential(min(z, zero - z))) + max(z, zero);
+    return log_of_one_plus(exponential(min(z, zero - z)), max(z, zero));
 }
 
 template <class T>

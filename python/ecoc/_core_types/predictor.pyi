@@ -8,6 +8,10 @@ from ecoc._core_types.model import Model
 def instruction_set() -> str: ...
 def n_tournament_rows() -> int: ...
 
+class RowError(ValueError):
+    row: int
+    reason: str
+
 class Predictor:
     def __init__(self, model: Model) -> None: ...
     def run(

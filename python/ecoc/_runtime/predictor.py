@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import operator
 import os
-import re
 from collections.abc import Callable
 from typing import TYPE_CHECKING, Any
 
@@ -31,7 +30,7 @@ _Filler = Callable[[_core.Rows, NDArray[Any]], None]
 
 
 def instruction_set() -> str:
-    """The kernels in use: "avx2", "neon" or "portable"."""
+    """The kernels in use: "avx512", "avx2", "neon" or "portable"."""
     return _core.instruction_set()
 
 
@@ -165,8 +164,8 @@ class Predictor:
             rows = as_rows(block)
             try:
                 fill(rows, out[first : first + rows.n_rows])
-            except ValueError as error:
-                raise ValueError(_counting_rows_from(first, str(error))) from None
+            except _core.RowError as error:
+                raise counting_from(first, error) from None
         return out
 
     def _run(self, X: Features, result: str, dtype: DTypeLike, *width: int) -> NDArray[Any]:
@@ -184,8 +183,12 @@ def coef_of_every_feature(model: _core.Model, outputs: int | slice = slice(None)
     return coef
 
 
-def _counting_rows_from(first: int, message: str) -> str:
-    return re.sub(r"(?<=row )\d+", lambda row: str(first + int(row[0])), message, count=1)
+def counting_from(first: int, error: _core.RowError) -> _core.RowError:
+    """The error in a block of rows, for the whole in which that block starts at row `first`."""
+    if first:
+        error.row += first
+        error.args = (f"row {error.row} {error.reason}",)
+    return error
 
 
 def _unpickle(model_file: bytes, n_jobs: int | None, classes: NDArray[Any]) -> Predictor:

@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 
 from ecoc import _core
 from ecoc._codes.codebook import Codebook
-from ecoc._runtime.predictor import Predictor, _counting_rows_from
+from ecoc._runtime.predictor import Predictor, counting_from
 from ecoc._runtime.rows import Features, is_sparse
 from ecoc._sklearn.labelled_rows import LabelledRows, finite_features
 from ecoc._training.estimators import margins_of
@@ -61,8 +61,8 @@ class Fitted:
         for first in range(0, len(bits), step):
             try:
                 margins = self.margins(X[first : first + step], n_threads)
-            except ValueError as error:
-                raise ValueError(_counting_rows_from(first, str(error))) from None
+            except _core.RowError as error:
+                raise counting_from(first, error) from None
             bits[first : first + step] = np.packbits(margins >= 0, axis=1, bitorder="little")
         return bits
 

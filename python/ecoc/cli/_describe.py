@@ -134,7 +134,7 @@ def codebook(
             "then 'ecoc inspect --plot'"
         )
     # Seeded as in training, so that this is the code that `ecoc train` would use.
-    book = ecoc.Codebook(encoder._native().create_codebook(n_classes, None, random_state, None))
+    book = ecoc.Codebook(encoder._native().create_codebook(n_classes, None, random_state))
     match _output.format_of(form, output):
         case "json":
             facts = {"min_distance": book.min_distance, "matrix": book.matrix.tolist()}

@@ -2,10 +2,10 @@
 
 from __future__ import annotations
 
-import re
 from collections.abc import Iterator
 from contextlib import contextmanager
 
+from ecoc._core import RowError
 from ecoc._runtime.predictor import Predictor, load
 from ecoc.cli._files import Block, Schema, display_name
 
@@ -42,8 +42,8 @@ def naming_rows(path: str, block: Block) -> Iterator[None]:
     """Turns the predictor's row within the block into the row of the file."""
     try:
         yield
+    except RowError as error:
+        row = block.row_numbers[error.row]
+        raise ValueError(f"{display_name(path)}: row {row} {error.reason}") from None
     except ValueError as error:
-        message = re.sub(
-            r"(?<=row )\d+", lambda row: str(block.row_numbers[int(row[0])]), str(error), count=1
-        )
-        raise ValueError(f"{display_name(path)}: {message}") from None
+        raise ValueError(f"{display_name(path)}: {error}") from None

@@ -32,7 +32,7 @@ private:
 };
 
 void put_weights(SectionWriter& out, const Weights& weights) {
-    if (!weights.values) return;
+    if (!weights.has_values()) return;
     out.begin(tag("WGHT"), required_flag);
     out.pad_to(weight_alignment);
     out.raw(weights.values.get(), weights.n_bytes());
@@ -122,7 +122,7 @@ std::string serialize(const Model& model) {
 
     // The weights come last, so that the buffer grows to its full size once.
     const std::uint64_t most_bytes =
-        std::uint64_t(out.bytes.size()) + (weights.values ? weights.n_bytes() : 0) + 256;
+        std::uint64_t(out.bytes.size()) + (weights.has_values() ? weights.n_bytes() : 0) + 256;
     require(most_bytes <= limits::max_file_bytes, "a model file is limited to 64 GiB");
     out.bytes.reserve(std::size_t(most_bytes));
     put_weights(out, weights);
