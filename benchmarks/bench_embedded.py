@@ -1,4 +1,4 @@
-"""Single rows, int8, skipped learners, and the runtime's size and start-up. Needs Linux and cc."""
+"""Single rows, small batches, skipped learners, the runtime's size and start-up. Needs cc."""
 
 from __future__ import annotations
 
@@ -7,6 +7,7 @@ import subprocess
 import sys
 import tempfile
 from collections.abc import Iterator
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -15,13 +16,14 @@ import ecoc
 from data import Data
 from harness import Figure, median_seconds
 from peers import (
-    PAIRS,
     onnx_linear_svc,
     onnx_session,
     output_code_classifier,
     repeat_rows,
     require_agreement,
 )
+
+N_SMALL_BATCHES = 100
 
 # Run in a new process, whose peak memory nothing else has raised.
 MEMORY_PROBE = """
@@ -50,7 +52,7 @@ def c_api_cost(title: str, loops: ctypes.CDLL, model: Path, X: np.ndarray) -> Fi
     shape = [X.ctypes, *map(ctypes.c_size_t, X.shape)]
     calls = {
         "one": lambda: loops.row_by_row(*shape, alone.ctypes),
-        "batch": lambda: loops.as_a_batch(*shape, together.ctypes),
+        "batch": lambda: loops.in_batches(*shape, together.ctypes, 1),
     }
     if loops.open_model(bytes(model)) or any(call() for call in calls.values()):
         raise RuntimeError("the C API failed")
@@ -93,36 +95,21 @@ def single_rows(
         )
 
 
-def int8(data: Data) -> Iterator[Figure]:
-    X_train, y_train, X_test, y_test = data.fashion_bytes
-    floats = X_test.astype(np.float32)
-    for pair in PAIRS:
-        # This C makes the bytes' problem that of bytes / 255, the bias aside.
-        clf = ecoc.ECOCClassifier(*pair, C=1 / 255**2, random_state=0, n_jobs=2)
-        clf.fit(X_train[:20_000], y_train[:20_000])
-        real, small = clf.to_predictor("float32"), clf.to_predictor("int8")
-        title = f"Fashion-MNIST, {' + '.join(pair)}, int8"
-        yield Figure(
-            f"{title}: weights against float32's",
-            small._model.coef.nbytes / real._model.coef.nbytes,
-            at_most=0.25,
-        )
-        before, after = (100 * np.mean(p.predict(X_test) == y_test) for p in (real, small))
-        detail = f"{after:.2f}% against {before:.2f}%; trained on 20,000 rows"
-        yield Figure(
-            f"{title}: accuracy lost", before - after, " points", at_most=0.5, detail=detail
-        )
-        own, *others = median_seconds(
-            {
-                "int8": lambda p=small: p.predict(X_test),
-                "from bytes": lambda p=real: p.predict(X_test),
-                "from floats": lambda p=real: p.predict(floats),
-            }
-        ).values()
-        detail = f"{1e9 * own / len(X_test):.0f} ns a row; float32 from bytes or floats, the faster"
-        yield Figure(
-            f"{title}: throughput against float32's", min(others) / own, at_least=1.5, detail=detail
-        )
+def small_batches(title: str, loops: ctypes.CDLL, X: np.ndarray) -> Iterator[Figure]:
+    """Of the model that `loops` has open."""
+    out, n_features = np.empty(len(X), np.int32), ctypes.c_size_t(X.shape[1])
+
+    def in_batches(size: int) -> None:
+        loops.in_batches(X.ctypes, ctypes.c_size_t(size), n_features, out.ctypes, N_SMALL_BATCHES)
+
+    seconds = median_seconds({n: partial(in_batches, n) for n in range(1, 17)}, 15, 0.002)
+    for name, allowed in (
+        ("16 rows", lambda n: seconds[16]),
+        ("its rows alone", lambda n: n * seconds[1]),
+    ):
+        worst, size = max((seconds[n] / allowed(n), n) for n in range(2, 16))
+        name = f"{title}: slowest batch of 2 to 15 rows against {name}"
+        yield Figure(name, worst, at_most=1, detail=f"{size} rows")
 
 
 def large_one_vs_one() -> Figure:
@@ -174,12 +161,12 @@ def run(data: Data) -> Iterator[Figure]:
         loops, model = build_c_loops(folder), folder / "model.ecoc"
         for dataset in ("optdigits", "letter"):
             split = getattr(data, dataset)
-            for pair in (*PAIRS, ("auto", "auto")):
-                title = f"{dataset}, {' + '.join(pair)}"
-                clf = ecoc.ECOCClassifier(*pair, random_state=0).fit(split.X_train, split.y_train)
+            for encoder in ("auto", "ovr"):
+                title = f"{dataset}, {encoder}"
+                clf = ecoc.ECOCClassifier(encoder).fit(split.X_train, split.y_train)
                 clf.to_predictor().save(model)
                 yield from single_rows(title, clf, split, folder)
                 yield c_api_cost(title, loops, model, repeat_rows(split.X_test, 10_000))
+                yield from small_batches(title, loops, repeat_rows(split.X_test, 16))
         yield from footprint(model)
     yield large_one_vs_one()
-    yield from int8(data)

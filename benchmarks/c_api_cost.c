@@ -19,7 +19,9 @@ int row_by_row(const float* x, size_t n_rows, size_t n_features, int32_t* classe
     return status;
 }
 
-int as_a_batch(const float* x, size_t n_rows, size_t n_features, int32_t* classes) {
+int in_batches(const float* x, size_t n_rows, size_t n_features, int32_t* classes, int n_times) {
     const ecoc_rows rows = {ECOC_FLOAT32, x, n_rows, n_features, NULL, NULL};
-    return ecoc_predict(workspace, &rows, classes);
+    int status = ECOC_OK;
+    while (n_times-- > 0) status |= ecoc_predict(workspace, &rows, classes);
+    return status;
 }

@@ -9,10 +9,14 @@ import platform
 import re
 from pathlib import Path
 
-from threadpoolctl import threadpool_limits
+# These would hold NumPy to older kernels, and it reads them when it is imported.
+for variable in ("OPENBLAS_CORETYPE", "OPENBLAS_L2_SIZE"):
+    os.environ.pop(variable, None)
 
-import ecoc
-from data import Data
+from threadpoolctl import threadpool_info, threadpool_limits  # noqa: E402
+
+import ecoc  # noqa: E402
+from data import Data  # noqa: E402
 
 NAMES = sorted(p.stem.removeprefix("bench_") for p in Path(__file__).parent.glob("bench_*.py"))
 
@@ -20,9 +24,15 @@ NAMES = sorted(p.stem.removeprefix("bench_") for p in Path(__file__).parent.glob
 def hardware() -> str:
     cpuinfo = Path("/proc/cpuinfo")
     model = re.search(r"model name\s*: (.*)", cpuinfo.read_text()) if cpuinfo.exists() else None
+    blas = {
+        f"{p['internal_api']} for {p['architecture']}"
+        for p in threadpool_info()
+        if "architecture" in p
+    }
     return (
         f"{model[1] if model else platform.machine()}, {os.cpu_count()} cores, "
-        f"{ecoc.instruction_set()} kernels, {platform.system()}, Python {platform.python_version()}"
+        f"{ecoc.instruction_set()} kernels, {', '.join(blas)}, "
+        f"{platform.system()}, Python {platform.python_version()}"
     )
 
 

@@ -7,16 +7,11 @@
 #include <string>
 #include <vector>
 
+#include "base/attributes.hpp"
+
 #if __FINITE_MATH_ONLY__ || defined(__FAST_MATH__) || defined(__ASSOCIATIVE_MATH__) || \
     defined(_M_FP_FAST)
 #error "fast math removes ecoc's checks for NaN: add -fno-fast-math (or /fp:precise) for its files"
-#endif
-
-// Marks code that runs once for a model. Compiling it for size keeps the library small.
-#ifdef __GNUC__
-#define ECOC_SETUP __attribute__((cold))
-#else
-#define ECOC_SETUP
 #endif
 
 namespace ecoc {

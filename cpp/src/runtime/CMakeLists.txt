@@ -7,13 +7,21 @@ ecoc_configure(ecoc_runtime_static)
 ecoc_add_sources(ecoc_runtime_static ${sources})
 if(NOT MSVC)
   # The library is meant for devices, and only the kernels gain from -O3.
-  set_source_files_properties(file/deserialize.cpp file/serialize.cpp file/system_file.cpp
-    file/model_file.cpp engine/input_stage.cpp engine/plan_shapes.cpp
+  set_source_files_properties(c_api.cpp code_matrix.cpp model.cpp plan.cpp engine/input_stage.cpp
+    engine/plan_shapes.cpp file/deserialize.cpp file/model_file.cpp file/serialize.cpp
+    file/system_file.cpp ../base/parallel.cpp
     PROPERTIES COMPILE_OPTIONS $<$<CONFIG:Release>:-Os>)
-  set_source_files_properties(c_api.cpp engine/engine.cpp engine/int8_stage.cpp engine/output_stage.cpp
-    engine/feature_map.cpp engine/compiled_term.cpp
-    model.cpp plan.cpp predictor.cpp ../base/parallel.cpp
+  set_source_files_properties(predictor.cpp rows.cpp engine/compiled_term.cpp engine/engine.cpp
+    engine/feature_map.cpp engine/int8_stage.cpp engine/output_stage.cpp
     PROPERTIES COMPILE_OPTIONS "$<$<CONFIG:Release>:-O2;-ftree-vectorize>")
+  # These kernels call nothing that throws, and their loops are in vectors already.
+  get_target_property(kernels ecoc_runtime_static SOURCES)
+  list(FILTER kernels INCLUDE REGEX "_simd[.]cpp$")
+  set_property(SOURCE ${kernels} APPEND PROPERTY COMPILE_OPTIONS
+    $<$<CONFIG:Release>:-fno-exceptions$<SEMICOLON>-fno-asynchronous-unwind-tables>
+    $<$<CXX_COMPILER_ID:GNU>:-fno-tree-loop-vectorize>)
+  target_compile_options(ecoc_runtime_static PRIVATE
+    $<$<CXX_COMPILER_ID:GNU>:-fno-align-functions -fno-align-jumps>)
 endif()
 # A C program's linker doesn't bring the C++ library by itself.
 set(cxx_libraries ${CMAKE_CXX_IMPLICIT_LINK_LIBRARIES})

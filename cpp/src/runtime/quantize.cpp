@@ -38,6 +38,26 @@ std::vector<float> choose_offsets(const FeatureSummary& features) {
     return offsets;
 }
 
+// Some processors multiply twice as fast where the quantised inputs are still bytes. That takes
+// small, coarse gains, which are used unless they would double the error of rounding the weights.
+std::vector<float> byte_gains(const std::vector<float>& fine, const std::vector<double>& importance,
+                              const std::vector<double>& reach) {
+    std::vector<float> coarse(fine.size());
+    const double widest = *std::max_element(reach.begin(), reach.end());
+    for (std::size_t i = 0; i < fine.size(); ++i)
+        coarse[i] = float(std::clamp(std::ceil(largest_byte * importance[i]), 1.0,
+                                     std::min<double>(fine[i], std::floor(largest_byte / widest))));
+    const auto error = [&](const std::vector<float>& gains) {
+        double step = 0, squares = 0;
+        for (std::size_t i = 0; i < gains.size(); ++i) {
+            step = std::max(step, importance[i] / gains[i]);
+            squares += std::pow(gains[i] * reach[i], 2);
+        }
+        return step * std::sqrt(squares);
+    };
+    return error(coarse) <= 2 * error(fine) ? coarse : fine;
+}
+
 std::vector<float> choose_gains(const Weights& weights, const FeatureSummary& features,
                                 const std::vector<float>& offsets, const Control& control) {
     const std::size_t d = weights.n_inputs, L = weights.n_outputs;
@@ -75,7 +95,12 @@ std::vector<float> choose_gains(const Weights& weights, const FeatureSummary& fe
         const double gain = importance[i] > 0 ? factor * importance[i] : 0;
         gains[i] = float(whole ? std::max(1.0, std::ceil(gain - 1e-9)) : gain);
     }
-    return gains;
+    const auto is_byte = [&](std::size_t i) {
+        return features.minimum[i] >= 0 && features.maximum[i] <= largest_byte;
+    };
+    for (std::size_t i = 0; i < d; ++i)
+        if (!whole || !is_byte(i)) return gains;
+    return byte_gains(gains, importance, reach);
 }
 
 }  // namespace

@@ -38,7 +38,8 @@ void Rows::check_sparse_row(std::size_t row) const {
 }
 
 template <class T>
-void Rows::read_values(std::ptrdiff_t first, std::ptrdiff_t stride, std::size_t n, T* out) const {
+ECOC_APART void Rows::read_values(std::ptrdiff_t first, std::ptrdiff_t stride, std::size_t n,
+                                  T* out) const {
     visit([=](const auto* typed) {
         // The usual types have a loop apart, which vectorises.
         using Value = std::decay_t<decltype(*typed)>;

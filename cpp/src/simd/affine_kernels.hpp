@@ -10,19 +10,18 @@ namespace ecoc::simd {
 namespace {
 
 template <std::size_t Outputs, class T>
-void tile_block(const Affine<T>& affine, std::size_t output, std::size_t begin, std::size_t end,
-                const T* in, T* out, Fetcher& shared_fetcher) {
+ECOC_APART void tile_block(const Affine<T>& affine, std::size_t output, std::size_t begin,
+                           std::size_t end, const T* in, T* out, Fetcher& shared_fetcher) {
     using V = Vec<T>;
     constexpr std::size_t lanes = V::lanes, width = tile_rows<T>;
     const std::size_t stride = affine.stride;
     const T* weights = affine.weights + begin * stride + output;
-    const T* bias = begin == 0 ? affine.bias : nullptr;
+    const T* bias = begin == 0 && affine.bias ? affine.bias + output : nullptr;
     Fetcher fetcher = shared_fetcher;  // a copy, which the stores can't alias
     out += output * width;
     for (std::size_t first = begin; first < end; first += run_length, bias = nullptr) {
         V low[Outputs], high[Outputs];
-        for (std::size_t j = 0; j < Outputs; ++j)
-            low[j] = high[j] = V::all(bias ? bias[output + j] : T(0));
+        for (std::size_t j = 0; j < Outputs; ++j) low[j] = high[j] = V::all(bias ? bias[j] : T(0));
         const T *x = in + first * width, *stop = in + lesser(first + run_length, end) * width;
         do {
             fetcher.step();
@@ -46,7 +45,7 @@ void tile_block(const Affine<T>& affine, std::size_t output, std::size_t begin, 
 template <class T>
 void affine_tile(const Affine<T>& affine, const T* in, T* out, Upcoming upcoming) {
     constexpr std::size_t cached_inputs = 4 * run_length;  // with their weights, fit the L1 cache
-    Fetcher fetcher(upcoming, affine.n_inputs, affine.n_outputs);
+    Fetcher fetcher(upcoming, affine.n_inputs * n_blocks(affine.n_outputs));
     for (std::size_t begin = 0; begin < affine.n_inputs; begin += cached_inputs) {
         const std::size_t end = lesser(begin + cached_inputs, affine.n_inputs);
         for_each_block<block_outputs>(affine.n_outputs, [&](std::size_t output, auto count) {
@@ -95,7 +94,7 @@ void row_block(const Affine<T>& affine, std::size_t output, std::size_t begin, s
             run.add(in[i], weights);
             weights += stride;
         };
-        if (Vectors * Vec<T>::lanes <= 32 && Vectors <= Vec<T>::lanes / 2 &&
+        if (sizeof(T) == 4 && Vectors * Vec<T>::lanes <= 32 && Vectors <= Vec<T>::lanes / 4 &&
             first + run_length <= end)  // a fixed length unrolls
             for (std::size_t i = 0; i < run_length; ++i) add_input(first + i);
         else
@@ -104,17 +103,20 @@ void row_block(const Affine<T>& affine, std::size_t output, std::size_t begin, s
     }
 }
 
-constexpr std::size_t block_vectors = 8;
+/// Larger blocks are a little faster but take much code, so only narrow vectors of float get them.
+template <class T>
+constexpr std::size_t block_vectors =
+    sizeof(T) == 4 && sizeof(Vec<T>) <= 32 && compiled_set != InstructionSet::portable ? 8 : 4;
 
 template <class T>
 void affine_row(const Affine<T>& affine, const T* in, T* out, Upcoming) {
     constexpr std::size_t lanes = Vec<T>::lanes;
     const std::size_t n_vectors = (affine.n_outputs + lanes - 1) / lanes;
     // With several blocks, going a run at a time reads the weights nearly in order.
-    const std::size_t step = n_vectors <= block_vectors ? affine.n_inputs : run_length;
+    const std::size_t step = n_vectors <= block_vectors<T> ? affine.n_inputs : run_length;
     for (std::size_t begin = 0; begin < affine.n_inputs; begin += step) {
         const std::size_t end = lesser(begin + step, affine.n_inputs);
-        for_each_block<block_vectors>(n_vectors, [&](std::size_t vector, auto count) {
+        for_each_block<block_vectors<T>>(n_vectors, [&](std::size_t vector, auto count) {
             row_block<decltype(count)::value>(affine, vector * lanes, begin, end, in, out);
         });
     }
@@ -125,7 +127,7 @@ void add_sparse_row(const Affine<T>& affine, const std::size_t* inputs, const T*
                     std::size_t n, T* out) {
     constexpr std::size_t lanes = Vec<T>::lanes;
     const std::size_t n_vectors = (affine.n_outputs + lanes - 1) / lanes;
-    for_each_block<block_vectors>(n_vectors, [&](std::size_t vector, auto count) {
+    for_each_block<block_vectors<T>>(n_vectors, [&](std::size_t vector, auto count) {
         const std::size_t output = vector * lanes;
         RowSums<decltype(count)::value, T> sums(out + output, affine.n_outputs - output);
         for (std::size_t p = 0; p < n; ++p)

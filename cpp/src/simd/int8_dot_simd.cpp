@@ -9,29 +9,35 @@ using V = Vec<float>;
 
 static_assert(exact_inputs * 128 * limits::max_quantized_input < (std::uint64_t{1} << 31));
 
-bool quantize(const Quantizer& given, const Samples<float>& samples, std::int16_t* q) {
+bool quantize(const Quantizer& given, const Samples<float>& samples, std::int16_t* q,
+              Upcoming upcoming) {
     const Quantizer quantizer = given;  // a copy, which the stores can't alias
     const V zero = V::all(0), limit = V::all(limits::max_quantized_input);
     V poison[2] = {zero, zero};
-    const auto convert = [&](std::size_t i, V first, V second) {
-        V both[2] = {first, second};
-        for (std::size_t half = 0; half < 2; ++half, i += V::lanes) {
-            poison[half] = mul_add(both[half], zero, poison[half]);
-            const V scaled =
-                (both[half] - V::load(quantizer.offset + i)) * V::load(quantizer.gain + i);
-            both[half] = min(max(scaled, zero - limit), limit);
-        }
-        Ints::round(both[0], both[1]).store(q);
-        q += shorts_a_vector;
+    const auto scaled = [&](V x, std::size_t i, std::size_t half) {
+        poison[half] = mul_add(x, zero, poison[half]);
+        i += half * V::lanes;
+        x = (x - V::load(quantizer.offset + i)) * V::load(quantizer.gain + i);
+        return min(max(x, zero - limit), limit);
     };
     const std::size_t rest = quantizer.n % shorts_a_vector, whole = quantizer.n - rest;
+    Fetcher fetcher(upcoming, samples.n * (whole / V::lanes + 1));
     for (std::size_t r = 0; r < samples.n; ++r) {
         const float* x = samples.values + std::ptrdiff_t(r) * samples.stride;
-        for (std::size_t i = 0; i < whole; i += shorts_a_vector)
-            convert(i, V::load(x + i), V::load(x + i + V::lanes));
+        for (std::size_t i = 0; i < whole; i += shorts_a_vector, q += shorts_a_vector) {
+            fetcher.step();
+            fetcher.step();
+            Ints::round(scaled(V::load(x + i), i, 0), scaled(V::load(x + i + V::lanes), i, 1))
+                .store(q);
+        }
+        fetcher.step();
         if (rest == 0) continue;
-        convert(whole, V::load_first(x + whole, lesser(rest, V::lanes)),
-                rest > V::lanes ? V::load_first(x + whole + V::lanes, rest - V::lanes) : zero);
+        x += whole;
+        Ints::round(
+            scaled(V::load_first(x, lesser(rest, V::lanes)), whole, 0),
+            rest > V::lanes ? scaled(V::load_first(x + V::lanes, rest - V::lanes), whole, 1) : zero)
+            .store(q);
+        q += shorts_a_vector;
     }
     return is_finite(poison[0] + poison[1]);
 }
@@ -86,12 +92,12 @@ void narrow_row(const Int8Affine& affine, const std::int16_t* q, float* out) {
             for (std::size_t v = 0; v < count.value; ++v)
                 sums[v].add(all_of_word(q + i), Ints::load(weights + v * shorts_a_vector));
         for (std::size_t v = 0, j = vector * V::lanes; v < count.value; ++v, j += V::lanes)
-            (sums[v].real() * V::load(affine.scale + j) + V::load(affine.bias + j)).store(out + j);
+            (sums[v].words().real() * V::load(affine.scale + j) + V::load(affine.bias + j))
+                .store(out + j);
     });
 }
 
-constexpr Int8Kernels kernels = {quantize, scale_bytes, padded_length,
-                                 int8_row, narrow_row,  int8_tile};
+constexpr Int8Kernels kernels = {quantize, scale_bytes, int8_row, narrow_row, int8_tile};
 
 }  // namespace
 

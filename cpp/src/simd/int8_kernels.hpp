@@ -24,23 +24,24 @@ struct Int8Affine {
     const float* scale;          // a padded row, as is the bias
     const float* bias;
     std::size_t n_inputs, n_outputs;
-    /// For `tile`: by run of exact_inputs and by output, the sum of the weights, with those that
-    /// follow up to a multiple of four.
+    /// For Arm's `tile`: by run of exact_inputs and by output, the sum of the weights, with those
+    /// that follow up to a multiple of four.
     const std::int32_t* weight_sums;
+    /// For `tile`, or null: the weights as 16-bit numbers, and one more.
+    const std::int16_t* wide_weights;
     /// For `narrow_row`: by pair of inputs, a padded row of the outputs' pairs of weights.
     const std::int16_t* paired_weights;
 };
 
 struct Int8Kernels {
-    /// The stride of the quantised rows is `padded_length`. False if a value isn't finite.
-    bool (*quantize)(const Quantizer&, const Samples<float>&, std::int16_t* q);
+    /// The quantised rows are as long as `tile` expects. False if a value isn't finite.
+    bool (*quantize)(const Quantizer&, const Samples<float>&, std::int16_t* q, Upcoming);
     void (*scale_bytes)(const Quantizer&, const Samples<std::uint8_t>&, std::int16_t* q);
-    std::size_t (*padded_length)(std::size_t n);
 
     void (*row)(const Int8Affine&, const std::int16_t* q, float* out);
     /// Faster where the inputs are too few to repay adding up the lanes.
     void (*narrow_row)(const Int8Affine&, const std::int16_t* q, float* out);
-    /// `spare` holds two tiles of 16-bit numbers, each of padded_length(n_inputs) rows.
+    /// `spare` holds two tiles of 16-bit numbers, with n_inputs filled up as for a row.
     void (*tile)(const Int8Affine&, const std::int16_t* q, std::size_t n_samples,
                  std::int16_t* spare, float* out, Upcoming);
 };

@@ -21,6 +21,7 @@ struct Ints {
         return {_mm256_permute4x64_epi64(mixed, 0xd8)};
     }
     void store(void* p) const { _mm256_storeu_si256(static_cast<__m256i*>(p), v); }
+    Vec<float> real() const { return {_mm256_cvtepi32_ps(v)}; }
     friend Ints operator*(Ints a, Ints b) { return {_mm256_mullo_epi16(a.v, b.v)}; }
 };
 
@@ -31,7 +32,7 @@ struct PairSums {
     void add(Ints a, Ints b) {
         v = decltype(v)(_mm256_add_epi32(lanes(), _mm256_madd_epi16(a.v, b.v)));
     }
-    Vec<float> real() const { return {_mm256_cvtepi32_ps(lanes())}; }
+    Ints words() const { return {lanes()}; }
     static void add_totals(const PairSums (&sums)[4], float* out) {
         add_totals_of(sums[0].lanes(), sums[1].lanes(), sums[2].lanes(), sums[3].lanes(), out);
     }

@@ -23,7 +23,11 @@ struct Ints {
         return {_mm512_permutexvar_epi64(_mm512_set_epi64(7, 5, 3, 1, 6, 4, 2, 0), mixed)};
     }
     void store(void* p) const { _mm512_storeu_si512(p, v); }
+    Vec<float> real() const { return {_mm512_cvtepi32_ps(v)}; }
     friend Ints operator*(Ints a, Ints b) { return {_mm512_mullo_epi16(a.v, b.v)}; }
+    friend Ints operator|(Ints a, Ints b) { return {_mm512_or_si512(a.v, b.v)}; }
+    /// Whether all the 16-bit numbers are from 0 to 255.
+    bool are_bytes() const { return _mm512_test_epi16_mask(v, _mm512_set1_epi16(-256)) == 0; }
 };
 
 struct WordSums {
@@ -31,7 +35,7 @@ struct WordSums {
 
     __m512i lanes() const { return __m512i(v); }
     void set(__m512i sums) { v = decltype(v)(sums); }
-    Vec<float> real() const { return {_mm512_cvtepi32_ps(lanes())}; }
+    Ints words() const { return {lanes()}; }
 };
 
 struct PairSums : WordSums {
@@ -52,13 +56,14 @@ struct PairSums : WordSums {
 };
 
 #ifdef ECOC_MULTIPLIES_BYTES
-/// Each lane gains the products of four inputs and four signed weights. Sums wrap round.
+/// Each lane gains the products of four unsigned inputs and four signed weights.
 struct QuadSums : WordSums {
-    static constexpr int least_input = 0;
+    /// Writes the low byte of each 16-bit number, as `add` takes it.
+    static void store_low_bytes(Ints numbers, void* p) {
+        _mm256_storeu_si256(static_cast<__m256i*>(p), _mm512_cvtepi16_epi8(numbers.v));
+    }
 
     void add(Ints inputs, Ints weights) { set(_mm512_dpbusd_epi32(lanes(), inputs.v, weights.v)); }
-    void add(std::int32_t number) { set(_mm512_add_epi32(lanes(), _mm512_set1_epi32(number))); }
-    void times_256() { set(_mm512_slli_epi32(lanes(), 8)); }
 };
 #endif
 

@@ -20,7 +20,10 @@ struct Ints {
     }
     int8x16_t bytes() const { return vreinterpretq_s8_s16(v); }
     void store(void* p) const { vst1q_s8(static_cast<std::int8_t*>(p), bytes()); }
+    Vec<float> real() const { return {vcvtq_f32_s32(vreinterpretq_s32_s16(v))}; }
     friend Ints operator*(Ints a, Ints b) { return {vmulq_s16(a.v, b.v)}; }
+    friend Ints operator|(Ints a, Ints b) { return {vorrq_s16(a.v, b.v)}; }
+    bool are_bytes() const { return vmaxvq_u16(vreinterpretq_u16_s16(v)) < 256; }
 };
 
 // The two products of a pair are kept apart until the end.
@@ -32,7 +35,7 @@ struct PairSums {
         low = vmlal_s16(low, vget_low_s16(a.v), vget_low_s16(b.v));
         high = vmlal_high_s16(high, a.v, b.v);
     }
-    Vec<float> real() const { return {vcvtq_f32_s32(lanes())}; }
+    Ints words() const { return {vreinterpretq_s16_s32(lanes())}; }
     static void add_totals(const PairSums (&sums)[4], float* out) {
         const int32x4_t totals = vpaddq_s32(vpaddq_s32(sums[0].lanes(), sums[1].lanes()),
                                             vpaddq_s32(sums[2].lanes(), sums[3].lanes()));
@@ -43,15 +46,24 @@ struct PairSums {
 #ifdef ECOC_MULTIPLIES_BYTES
 /// As in ints_avx512.hpp, but the inputs are signed too.
 struct QuadSums {
-    static constexpr int least_input = -128;
     int32x4_t v = vdupq_n_s32(0);
 
-    void add(Ints inputs, Ints weights) { v = vdotq_s32(v, inputs.bytes(), weights.bytes()); }
-    void add(std::int32_t number) {
-        v = vreinterpretq_s32_u32(vaddq_u32(vreinterpretq_u32_s32(v), vdupq_n_u32(number)));
+    /// Each less 128.
+    static void store_low_bytes(Ints numbers, void* p) {
+        vst1_s8(static_cast<std::int8_t*>(p), veor_s8(vmovn_s16(numbers.v), vdup_n_s8(-128)));
     }
-    void times_256() { v = vshlq_n_s32(v, 8); }
-    Vec<float> real() const { return {vcvtq_f32_s32(v)}; }
+    static void store_high_bytes(Ints numbers, void* p) {
+        vst1_s8(static_cast<std::int8_t*>(p), vshrn_n_s16(numbers.v, 8));
+    }
+    /// 256 * high + low + rest. The parts may wrap round, so long as the whole doesn't.
+    static Ints joined(Ints high, Ints low, std::int32_t rest) {
+        const uint32x4_t both =
+            vmlaq_n_u32(vreinterpretq_u32_s16(low.v), vreinterpretq_u32_s16(high.v), 256);
+        return {vreinterpretq_s16_u32(vaddq_u32(both, vdupq_n_u32(std::uint32_t(rest))))};
+    }
+
+    void add(Ints inputs, Ints weights) { v = vdotq_s32(v, inputs.bytes(), weights.bytes()); }
+    Ints words() const { return {vreinterpretq_s16_s32(v)}; }
 };
 #endif
 

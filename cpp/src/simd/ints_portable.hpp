@@ -36,6 +36,12 @@ struct Ints {
         return widen(whole);
     }
     void store(void* p) const { std::memcpy(p, &v, sizeof v); }
+    /// Of the 32-bit words.
+    Vec<float> real() const {
+        std::int32_t words[4];
+        store(words);
+        return Vec<float>::load(words);
+    }
     /// Of 16-bit numbers.
     friend Ints operator*(Ints a, Ints b) {
         for (int i = 0; i < 8; ++i) a.v[i] = std::int16_t(a.v[i] * b.v[i]);
@@ -55,9 +61,7 @@ struct PairSums {
             v[i] += a.v[2 * i] * b.v[2 * i] + a.v[2 * i + 1] * b.v[2 * i + 1];
 #endif
     }
-    Vec<float> real() const {
-        return Vec<float>::each([&](std::size_t i) { return float(v[i]); });
-    }
+    Ints words() const { return Ints::load(&v); }
     /// Adds the totals of four sums to out[0..3].
     static void add_totals(const PairSums (&sums)[4], float* out) {
         for (int j = 0; j < 4; ++j)

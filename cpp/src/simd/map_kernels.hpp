@@ -30,33 +30,30 @@ void with_map(Map map, const Loop& loop) {
 }
 
 template <class T>
+ECOC_APART void map_values(Map map, const T* in, std::size_t n, T* out) {
+    using V = Vec<T>;
+    with_map<T>(map, [=](auto function) {
+        for (std::size_t at = 0; at < n; at += V::lanes) function(V::load(in + at)).store(out + at);
+    });
+}
+
+template <class T>
 void map_tile(const Mapping<T>& mapping, const T* in, T* out) {
     using V = Vec<T>;
-    const std::size_t n_values = mapping.n * tile_rows<T>;
-    if (mapping.scale) {
-        for (std::size_t j = 0; j < mapping.n; ++j)
-            for (std::size_t at = j * tile_rows<T>, half = 0; half < 2; ++half, at += V::lanes)
-                mul_add(V::load(in + at), V::all(mapping.scale[j]), V::all(mapping.shift[j]))
-                    .store(out + at);
-        in = out;
-    }
-    with_map<T>(mapping.map, [=](auto map) {
-        for (std::size_t at = 0; at < n_values; at += V::lanes)
-            map(V::load(in + at)).store(out + at);
-    });
+    for (std::size_t j = 0; mapping.scale && j < mapping.n; ++j)
+        for (std::size_t at = j * tile_rows<T>, half = 0; half < 2; ++half, at += V::lanes)
+            mul_add(V::load(in + at), V::all(mapping.scale[j]), V::all(mapping.shift[j]))
+                .store(out + at);
+    map_values(mapping.map, mapping.scale ? out : in, mapping.n * tile_rows<T>, out);
 }
 
 template <class T>
 void map_row(const Mapping<T>& mapping, const T* in, T* out) {
     using V = Vec<T>;
-    const std::size_t n = mapping.n;
     const T *scale = mapping.scale, *shift = mapping.shift;
-    with_map<T>(mapping.map, [=](auto map) {
-        for (std::size_t j = 0; j < n; j += V::lanes) {
-            const V z = V::load(in + j);
-            map(scale ? mul_add(z, V::load(scale + j), V::load(shift + j)) : z).store(out + j);
-        }
-    });
+    for (std::size_t j = 0, n = scale ? mapping.n : 0; j < n; j += V::lanes)
+        mul_add(V::load(in + j), V::load(scale + j), V::load(shift + j)).store(out + j);
+    map_values(mapping.map, scale ? out : in, mapping.n, out);
 }
 
 }  // namespace

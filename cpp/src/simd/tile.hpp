@@ -13,16 +13,18 @@ template <class T>
 constexpr std::size_t tile_rows = 2 * Vec<T>::lanes;
 
 /// The outputs whose sums for a tile stay in registers.
-constexpr std::size_t block_outputs = 6;
+constexpr std::size_t block_outputs = compiled_set == InstructionSet::portable ? 4 : 6;
 
-/// Spreads the fetching of upcoming memory evenly over the steps of a product.
+constexpr std::size_t n_blocks(std::size_t n_outputs) {
+    return (n_outputs + block_outputs - 1) / block_outputs;
+}
+
+/// Spreads the fetching of upcoming memory evenly over the steps of a loop.
 class Fetcher {
 public:
-    Fetcher(Upcoming upcoming, std::size_t n_inputs, std::size_t n_outputs)
-        : next_(reinterpret_cast<std::uintptr_t>(upcoming.start)) {
-        const std::size_t n_steps = n_inputs * ((n_outputs + block_outputs - 1) / block_outputs);
-        stride_ = (upcoming.n_bytes + n_steps - 1) / n_steps;
-    }
+    Fetcher(Upcoming upcoming, std::size_t n_steps)
+        : next_(reinterpret_cast<std::uintptr_t>(upcoming.start)),
+          stride_(upcoming.n_bytes ? (upcoming.n_bytes + n_steps - 1) / n_steps : 0) {}
 
     void step() {
         prefetch_far(reinterpret_cast<const void*>(next_));
@@ -34,13 +36,15 @@ private:
 };
 
 template <class T>
-void arrange_tile(const Samples<T>& samples, std::size_t n, T* tile) {
+ECOC_APART void arrange_tile(const Samples<T>& samples, std::size_t n, T* tile) {
     using V = Vec<T>;
+    const T* row = samples.values;
     for (std::size_t half = 0; half < tile_rows<T>; half += V::lanes, tile += V::lanes) {
         const T* rows[V::lanes];
-        for (std::size_t r = 0; r < V::lanes; ++r)
-            rows[r] =
-                samples.values + std::ptrdiff_t(lesser(half + r, samples.n - 1)) * samples.stride;
+        for (std::size_t r = 0; r < V::lanes; ++r) {
+            rows[r] = row;
+            if (half + r + 1 < samples.n) row += samples.stride;
+        }
         if (n < V::strip) {
             for (std::size_t i = 0; i < n; ++i)
                 for (std::size_t r = 0; r < V::lanes; ++r)

@@ -5,6 +5,7 @@
 // function, and it might be the one that only a newer processor can run.
 #pragma once
 
+#include "base/attributes.hpp"
 #include "simd/dispatch.hpp"
 
 #if defined(ECOC_FOR_AVX512) || defined(ECOC_FOR_AVX512_VNNI)
@@ -42,15 +43,19 @@ void with_count(std::size_t n, const Function& function) {
         with_count<Most - 1>(n, function);
 }
 
-/// Covers n items by function(first, Count<size>), in blocks of at most Most. The last two share
-/// their items evenly, since a small block has too few independent sums to keep the units busy.
+/// The size of the next block, of at most Most. The last two share their items evenly, since a
+/// small block has too few independent sums to keep the units busy.
+template <std::size_t Most>
+constexpr std::size_t block_size(std::size_t n_left) {
+    return n_left <= Most ? n_left : n_left < 2 * Most ? (n_left + 1) / 2 : Most;
+}
+
+/// Covers n items by function(first, Count<size>).
 template <std::size_t Most, class Function>
 void for_each_block(std::size_t n, const Function& function) {
-    for (std::size_t first = 0; first < n;) {
-        const std::size_t left = n - first;
-        const std::size_t size = left <= Most ? left : left < 2 * Most ? (left + 1) / 2 : Most;
+    for (std::size_t first = 0, size; first < n; first += size) {
+        size = block_size<Most>(n - first);
         with_count<Most>(size, [&](auto count) { function(first, count); });
-        first += size;
     }
 }
 

@@ -50,7 +50,7 @@ struct Vec {
         std::memcpy(&result.v, p, sizeof v);
         return result;
     }
-    /// From the other of float and double.
+    /// From another type of number.
     template <class Other>
     static Vec load(const Other* p) {
         return each([=](std::size_t i) { return T(p[i]); });

@@ -8,6 +8,18 @@ namespace ecoc::detail {
 /// Wider rows are copied one at a time, as a tile of them would no longer fit the cache.
 inline constexpr std::size_t most_tiled_inputs = 16384;
 
+/// Rough times in cycles, of a row alone and of a tile however few rows it holds. They decide
+/// which is quicker for a small batch.
+struct Cost {
+    float row, tile;
+
+    static Cost of_product(std::size_t n_inputs, std::size_t n_outputs, std::size_t lanes) {
+        const auto d = float(n_inputs), L = float(n_outputs);
+        return {d * (1.2f + 0.8f * L / float(lanes)), d * 1.13f * (L + 4)};
+    }
+    friend Cost operator+(Cost a, Cost b) { return {a.row + b.row, a.tile + b.tile}; }
+};
+
 /// Rows that go through the stages together: one alone, or up to a tile.
 template <class T>
 struct Batch {

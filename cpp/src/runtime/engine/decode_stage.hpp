@@ -4,6 +4,7 @@
 
 #include "base/require.hpp"
 #include "ecoc/plan.hpp"
+#include "runtime/engine/batch.hpp"
 #include "runtime/engine/compiled_term.hpp"
 #include "runtime/engine/plan_shapes.hpp"
 
@@ -25,6 +26,15 @@ public:
             terms_[t] = CompiledTerm<T>::create(plan.terms[t], K, L);
         spare_ = layout.reserve<T>(tile_length<T>(L) + tile_length<T>(K));
         scores_ = layout.reserve<T>(tile_length<T>(K));
+    }
+
+    ECOC_SETUP Cost cost() const {
+        Cost total{80, 100 + 6 * float(plan_.n_classes())};
+        for (const Term& term : plan_.terms) {
+            const auto n = float(is_identity_ ? 0 : term.columns.size() + term.shared.size());
+            total = total + Cost{1.5f * n, 4.6f * n};
+        }
+        return total;
     }
 
     /// With `winner_only`, the scores may leave out terms that can't change the winner.

@@ -22,7 +22,11 @@ public:
           report_(model_, layout_),
           outputs_(layout_.reserve<T>(tile_length<T>(model_.weights.n_outputs))),
           plain_(model_.costs.empty() ? output_->plain() : nullptr),
-          tournament_(plain_ ? Tournament<T>::create(model_.plan, *plain_, layout_) : nullptr) {}
+          tournament_(plain_ ? Tournament<T>::create(model_.plan, *plain_, layout_) : nullptr) {
+        const Cost cost = output_->cost(narrower_tile_.width / 2) + decode_.cost();
+        fewest_tiled_rows_ =
+            std::clamp<std::size_t>(std::size_t(cost.tile / cost.row) + 1, 2, narrower_tile_.width);
+    }
 
     void run(const Rows& rows, std::size_t begin, std::size_t end, const Results& results,
              std::size_t origin, Scratch scratch) const override {
@@ -52,7 +56,8 @@ public:
 private:
     const simd::Layout<T>& layout_for(std::size_t n_rows) const {
         if (n_rows < fewest_tiled_rows_) return kernels_.row;
-        return n_rows <= narrower_tile_.width ? narrower_tile_ : kernels_.tile;
+        return n_rows < narrower_tile_.width + fewest_tiled_rows_ / 2 ? narrower_tile_
+                                                                      : kernels_.tile;
     }
 
     template <class Input>
@@ -105,7 +110,7 @@ private:
 
     const simd::Kernels<T>& kernels_ = simd::kernels_for<T>();
     const simd::Layout<T>& narrower_tile_ = simd::narrower_table<simd::Kernels<T>>().tile;
-    std::size_t fewest_tiled_rows_ = 6;
+    std::size_t fewest_tiled_rows_;
     std::size_t n_classes_;
     std::unique_ptr<OutputStage<T>> output_;
     DecodeStage<T> decode_;

@@ -71,6 +71,10 @@ public:
         return {similarities, n, {similarities, 0}};
     }
 
+    Cost cost(std::size_t lanes) const override {
+        return Cost::of_product(n_features_ + 1, n_landmarks_, lanes);
+    }
+
 private:
     std::size_t room() const {
         const std::size_t n = n_features_ + 1;

@@ -21,6 +21,8 @@ public:
     static std::unique_ptr<FeatureMapStage> create(const Model& model, ScratchLayout& layout);
     virtual ~FeatureMapStage() = default;
 
+    virtual Cost cost(std::size_t /*lanes*/) const { return {}; }
+
     /// The piece that starts at input `begin`. They are asked for in order.
     virtual Piece piece(const Batch<T>& batch, const simd::Samples<T>& samples,
                         std::size_t begin) const = 0;

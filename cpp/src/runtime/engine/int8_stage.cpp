@@ -18,7 +18,7 @@ public:
           bias_(padded_copy<float>(model.weights.bias)),
           quantizer_{offset_.data(), gain_.data(), nullptr, n_inputs_},
           affine_{weights.values, scale_.data(), bias_.data(), n_inputs_,
-                  n_outputs_,     nullptr,       nullptr},
+                  n_outputs_,     nullptr,       nullptr,      nullptr},
           sums_(layout.reserve<std::int64_t>(n_outputs_)),
           values_(layout.reserve<float>(n_inputs_)) {
         const std::size_t length = round_up(n_inputs_, simd::short_lanes);
@@ -27,13 +27,21 @@ public:
         spare_ = layout.reserve<std::int16_t>(2 * tile);
         prepare_bytes();
         sum_weights_at_zero();
-        if (reader_.reads_tiles()) sum_weights();
-        if (n_inputs_ <= most_paired_inputs && n_inputs_ * n_outputs_ <= most_paired_weights)
-            pair_weights();
+        if (simd::active_instruction_set() == simd::InstructionSet::neon_dot) sum_weights();
+        if (n_inputs_ * n_outputs_ > most_copied_weights) return;
+        wide_weights_.assign(weights.values, weights.values + n_inputs_ * n_outputs_ + 1);
+        affine_.wide_weights = wide_weights_.data();
+        if (n_inputs_ <= most_paired_inputs) pair_weights();
+    }
+
+    Cost cost(std::size_t lanes) const override {
+        if (affine_.paired_weights) return Cost::of_product(n_inputs_, n_outputs_, lanes);
+        const auto d = float(n_inputs_), L = float(n_outputs_);
+        return {d * (3 + 0.55f * L) / float(lanes), d * (7 + 0.7f * L)};
     }
 
 private:
-    static constexpr std::size_t most_paired_inputs = 128, most_paired_weights = 65536;
+    static constexpr std::size_t most_paired_inputs = 128, most_copied_weights = 65536;
     // Gathering one weight costs about as much as this many of a dense product.
     static constexpr std::size_t gather_cost = 32;
 
@@ -58,7 +66,7 @@ private:
                     sums_at_zero_[j] += zero * weight(j, i);
     }
 
-    void sum_weights() {
+    ECOC_SETUP void sum_weights() {
         constexpr std::size_t run = simd::exact_inputs;
         weight_sums_ = std::vector<std::int32_t>(round_up(n_inputs_, run) / run * n_outputs_);
         for (std::size_t at = 0; at < weight_sums_.size(); ++at) {
@@ -95,12 +103,17 @@ private:
             return sparse_row(batch, out);
 
         std::int16_t* q = quantized_.in(batch.scratch);
-        if (quantizer_.byte_gain && batch.holds<std::uint8_t>())
+        simd::Upcoming upcoming = batch.is_tile() ? batch.upcoming() : simd::Upcoming{q, 0};
+        if (quantizer_.byte_gain && batch.holds<std::uint8_t>()) {
             kernels.scale_bytes(quantizer_, batch.in_place<std::uint8_t>(), q);
-        else if (!kernels.quantize(quantizer_, reader_.read(batch), q))
-            return false;
+        } else {
+            const auto early = std::size_t(float(upcoming.n_bytes) * share_of_quantizing_);
+            if (!kernels.quantize(quantizer_, reader_.read(batch), q, {upcoming.start, early}))
+                return false;
+            upcoming = {static_cast<const char*>(upcoming.start) + early, upcoming.n_bytes - early};
+        }
         if (batch.is_tile())
-            kernels.tile(affine_, q, batch.n, spare_.in(batch.scratch), out, batch.upcoming());
+            kernels.tile(affine_, q, batch.n, spare_.in(batch.scratch), out, upcoming);
         else
             (affine_.paired_weights ? kernels.narrow_row : kernels.row)(affine_, q, out);
         return true;
@@ -135,8 +148,10 @@ private:
     const simd::Int8Kernels& widest_ = simd::active_table<simd::Int8Kernels, true>();
     const simd::Int8Kernels& narrower_ = simd::narrower_table<simd::Int8Kernels, true>();
     std::size_t n_inputs_;
+    // Of a tile's time. Memory is fetched all along, or a model with few outputs would wait for it.
+    float share_of_quantizing_ = 16 / (16 + float(n_outputs_));
     std::vector<float> offset_, gain_, scale_, bias_;
-    std::vector<std::int16_t> byte_gain_, paired_weights_;
+    std::vector<std::int16_t> byte_gain_, wide_weights_, paired_weights_;
     std::vector<std::int32_t> weight_sums_;
     std::vector<std::int64_t> sums_at_zero_;
     simd::Quantizer quantizer_;

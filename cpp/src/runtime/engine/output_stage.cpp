@@ -43,6 +43,10 @@ public:
 
     const simd::Affine<T>* plain() const override { return is_plain_ ? &affine_ : nullptr; }
 
+    Cost cost(std::size_t lanes) const override {
+        return map_->cost(lanes) + Cost::of_product(affine_.n_inputs, affine_.n_outputs, lanes);
+    }
+
 private:
     static constexpr std::size_t most_copied_weights = 65536;
     // Up to this width, CSR rows are faster written out in full.

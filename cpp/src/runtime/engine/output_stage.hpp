@@ -20,6 +20,9 @@ public:
     /// The weights, if the outputs are just those times the features.
     virtual const simd::Affine<T>* plain() const { return nullptr; }
 
+    /// `lanes` is half the rows of the tile.
+    virtual Cost cost(std::size_t /*lanes*/) const { return {}; }
+
     const RowReader<T>& reader() const { return reader_; }
 
 protected:
