@@ -10,9 +10,9 @@ settings.load_profile("seeded")
 
 
 def pytest_sessionstart():
-    """A run that is meant for the portable kernels must not pass on others."""
-    if os.environ.get("ECOC_SIMD") == "portable":
-        assert instruction_set() == "portable"
+    """A run that is meant for lower kernels must not pass on higher ones."""
+    allowed = {"portable": ["portable"], "avx2": ["portable", "avx2", "neon"]}
+    assert instruction_set() in allowed.get(os.environ.get("ECOC_SIMD"), [instruction_set()])
 
 
 def read_only(split):

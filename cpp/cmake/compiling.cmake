@@ -36,6 +36,12 @@ else()
   set(ECOC_FLAGS_neon_dot ${ECOC_FLAGS_neon} -march=armv8.2-a+dotprod)
 endif()
 
+if(ECOC_EMULATE_AVX512)
+  set(ECOC_FLAGS_avx512 ${ECOC_FLAGS_avx2} -Wno-psabi -O1 -DECOC_EMULATES_AVX512
+    -isystem${PROJECT_SOURCE_DIR}/cpp/tests/emulated_avx512)
+  set(ECOC_FLAGS_avx512_vnni ${ECOC_FLAGS_avx512})
+endif()
+
 if(ECOC_SANITIZE)
   add_compile_definitions(ECOC_SANITIZED)
   add_compile_options(-fsanitize=${ECOC_SANITIZE} -fno-sanitize-recover=all)

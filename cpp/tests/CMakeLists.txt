@@ -10,13 +10,19 @@ function(ecoc_add_tests name library)
     target_compile_options(${name}_tests PRIVATE -O0)  # assertions are slow to optimise
   endif()
   add_test(NAME ${name} COMMAND ${name}_tests)
-  add_test(NAME ${name}_portable COMMAND ${name}_tests)
-  set_tests_properties(${name}_portable PROPERTIES ENVIRONMENT ECOC_SIMD=portable)
+  foreach(set portable ${ARGN})
+    add_test(NAME ${name}_${set} COMMAND ${name}_tests)
+    set_tests_properties(${name}_${set} PROPERTIES ENVIRONMENT ECOC_SIMD=${set})
+  endforeach()
 endfunction()
 
-ecoc_add_tests(runtime ecoc_runtime_static)
+# Each program runs with the best instruction set, and again with the lower ones that it has code for.
+set(lower_sets_X86 avx2)
+set(no_dot_X86 avx512-novnni)
+set(no_dot_ARM neon-nodot)
+ecoc_add_tests(runtime ecoc_runtime_static ${lower_sets_${ECOC_FAMILY}} ${no_dot_${ECOC_FAMILY}})
 if(ECOC_BUILD_CORE)
-  ecoc_add_tests(core ecoc_core)
+  ecoc_add_tests(core ecoc_core ${lower_sets_${ECOC_FAMILY}})
   if(NOT CMAKE_CROSSCOMPILING)  # the installed library is for the host
     set(liblinear ${ECOC_LIBLINEAR_LIBRARY})
   endif()

@@ -1,4 +1,4 @@
-"""Each fast path against NumPy. CI runs this file under ECOC_SIMD=portable too."""
+"""Each fast path against NumPy. CI runs this file with each instruction set."""
 
 import numpy as np
 import pytest

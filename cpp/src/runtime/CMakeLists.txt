@@ -23,6 +23,9 @@ if(NOT MSVC)
   target_compile_options(ecoc_runtime_static PRIVATE
     $<$<CXX_COMPILER_ID:GNU>:-fno-align-functions -fno-align-jumps>)
 endif()
+if(ECOC_EMULATE_AVX512)
+  set_source_files_properties(../simd/dispatch.cpp PROPERTIES COMPILE_DEFINITIONS ECOC_EMULATES_AVX512)
+endif()
 # A C program's linker doesn't bring the C++ library by itself.
 set(cxx_libraries ${CMAKE_CXX_IMPLICIT_LINK_LIBRARIES})
 if(cxx_libraries AND CMAKE_C_IMPLICIT_LINK_LIBRARIES)
@@ -46,5 +49,6 @@ if(APPLE)
   target_link_options(ecoc_runtime PRIVATE "LINKER:-dead_strip,-exported_symbol,_ecoc_*")
 elseif(UNIX)
   target_link_options(ecoc_runtime PRIVATE
-    "LINKER:--gc-sections,--version-script=${CMAKE_CURRENT_SOURCE_DIR}/exports.map")
+    "LINKER:--gc-sections,--version-script=${CMAKE_CURRENT_SOURCE_DIR}/exports.map"
+    $<$<PLATFORM_ID:Linux>:LINKER:-z,noseparate-code>)  # saves two pages of padding
 endif()

@@ -13,7 +13,7 @@ template <class T>
 constexpr std::size_t tile_rows = 2 * Vec<T>::lanes;
 
 /// The outputs whose sums for a tile stay in registers.
-constexpr std::size_t block_outputs = compiled_set == InstructionSet::portable ? 4 : 6;
+constexpr std::size_t block_outputs = compiled_set == InstructionSet::portable ? 5 : 6;
 
 constexpr std::size_t n_blocks(std::size_t n_outputs) {
     return (n_outputs + block_outputs - 1) / block_outputs;

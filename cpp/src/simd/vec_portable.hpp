@@ -5,6 +5,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <cstring>
+#include <type_traits>
 
 namespace ecoc::simd {
 namespace {
@@ -126,33 +127,41 @@ struct Vec {
     }
     /// Shifts each lane's low bits into its exponent field.
     Vec low_bits_as_exponent() const {
-        Vec result = *this;
-        if constexpr (sizeof(T) == 4)
-            shift_left<std::uint32_t>(&result.v, 23);
-        else
-            shift_left<std::uint64_t>(&result.v, 52);
+        Vec result;
+        Bits bits[lanes];
+        std::memcpy(bits, &v, sizeof bits);
+        for (Bits& lane : bits) lane <<= sizeof(T) == 4 ? 23 : 52;
+        std::memcpy(&result.v, bits, sizeof bits);
         return result;
     }
 
     /// Lane r of columns[c] becomes row_at(r)[c]. The bits are moved, whatever they mean.
     template <class RowAt>
     static void transpose(RowAt row_at, Vec (&columns)[strip]) {
-        Vec rows[lanes];
-        for (std::size_t r = 0; r < lanes; ++r) rows[r] = load(row_at(r));
-        for (std::size_t c = 0; c < strip; ++c)
-            for (std::size_t r = 0; r < lanes; ++r)
-                std::memcpy(reinterpret_cast<char*>(columns + c) + r * sizeof(T),
-                            reinterpret_cast<const char*>(rows + r) + c * sizeof(T), sizeof(T));
+        using Words = typename Lanes<Bits>::Type;
+        Words rows[lanes];
+        for (std::size_t r = 0; r < lanes; ++r) std::memcpy(&rows[r], row_at(r), sizeof(Words));
+        // Interleaving the two halves log2(lanes) times turns the square over.
+        for (std::size_t round = 1; round < lanes; round *= 2) {
+            Words mixed[lanes];
+            for (std::size_t r = 0; r < lanes; ++r) {
+                const Words &first = rows[r / 2], &second = rows[r / 2 + lanes / 2];
+                const std::size_t at = r % 2 * lanes / 2;
+                if constexpr (lanes == 4) {
+                    const Words both = {first[at], second[at], first[at + 1], second[at + 1]};
+                    std::memcpy(&mixed[r], &both, sizeof both);
+                } else {
+                    const Words both = {first[at], second[at]};
+                    std::memcpy(&mixed[r], &both, sizeof both);
+                }
+            }
+            for (std::size_t r = 0; r < lanes; ++r) std::memcpy(&rows[r], &mixed[r], sizeof(Words));
+        }
+        for (std::size_t c = 0; c < strip; ++c) std::memcpy(&columns[c].v, &rows[c], sizeof(Words));
     }
 
 private:
-    template <class Bits>
-    static void shift_left(void* values, int places) {
-        Bits bits[lanes];
-        std::memcpy(bits, values, sizeof bits);
-        for (Bits& lane : bits) lane <<= places;
-        std::memcpy(values, bits, sizeof bits);
-    }
+    using Bits = std::conditional_t<sizeof(T) == 4, std::uint32_t, std::uint64_t>;
 };
 
 /// Rounds as a lane of the vector mul_add does.

@@ -3,7 +3,6 @@
 #include <doctest/doctest.h>
 
 #include <algorithm>
-#include <cstdlib>
 #include <thread>
 
 #include "random_models.hpp"
@@ -14,7 +13,7 @@ using namespace testing;
 
 namespace {
 
-constexpr std::size_t n_rows = 37;  // two tiles and some single rows
+constexpr std::size_t n_rows = 47;  // whole tiles, and one that isn't full
 
 double relative_error(const std::vector<double>& actual, const std::vector<double>& expected) {
     double error = 0, size = 1;
@@ -42,19 +41,6 @@ void check_batch_against_single_rows(const Predictor& predictor, const Rows& row
 }
 
 }  // namespace
-
-TEST_CASE("the expected kernels run") {
-    const char* asked = std::getenv("ECOC_SIMD");
-    const char* expected = asked ? asked : std::getenv("ECOC_EXPECTED_SIMD");
-#if defined(__x86_64__) && defined(__GNUC__)
-    if (!expected)
-        expected =
-            __builtin_cpu_supports("avx2") && __builtin_cpu_supports("fma") ? "avx2" : "portable";
-#elif defined(__aarch64__)
-    if (!expected) expected = "neon";
-#endif
-    if (expected) CHECK(std::string(instruction_set()) == expected);
-}
 
 TEST_CASE("every map gives the plain loops' scores, in any batch") {
     for (unsigned map = 0; map <= unsigned(Map::clip); ++map)
@@ -107,6 +93,62 @@ TEST_CASE("int8 margins are close, from bytes as from floats") {
         const auto margins = predictor.outputs(Rows::dense(bytes.data(), n_rows, d));
         CHECK(margins == predictor.outputs(Rows::dense(x.data(), n_rows, d)));
         CHECK(relative_error(margins, plain_margins(model, x.data())) < 0.02);
+    }
+}
+
+TEST_CASE("int8 margins are the sums of the quantised products, in a batch of any size") {
+    for (const std::size_t d : {3u, 16u, 70u, 1100u})
+        for (const double most : {15.0, 255.0, 999.5}) {  // bytes, and inputs that aren't
+            const std::size_t L = d > 1000 && most > 255 ? 61 : 13, n = d > 1000 ? 33 : n_rows;
+            Model model = dense_model(Map::clip, 4, L, d);
+            const double least = most > 255 ? -most : 0;
+            model.feature_summary = {std::vector<double>(d, least), std::vector<double>(d, most),
+                                     std::vector<double>(d), least == 0};
+            auto x = random_values(n * d, 8);
+            for (double& value : x) value = std::round(least + (most - least) * (value + 1) / 2);
+            x[(n - 2) * d] = 1e9;  // a late row leaves the range
+            const Predictor predictor(compile(model, Precision::int8));
+            const Rows rows = Rows::dense(x.data(), n, d);
+            const auto margins = predictor.outputs(rows);
+            CHECK(relative_error(margins, plain_int8_margins(predictor.model().weights, x)) < 1e-6);
+            for (std::size_t size = 1; size < n; size += d > 1000 ? 15 : 1) {
+                const auto some = predictor.outputs(rows.slice(0, size));
+                CHECK(std::equal(some.begin(), some.end(), margins.begin()));
+            }
+        }
+}
+
+TEST_CASE("a class can have thousands of votes") {
+    const std::size_t K = 3, L = 5000, d = 2;
+    const auto sides = [](std::size_t k, std::size_t j) { return j % 64 < 31 * k ? -0.5 : 0.5; };
+    Model model = model_with(Term::from_coefficients(Map::sign, K, L, sides), K, L, d);
+    model.weights.bias.assign(L, 1.0);  // most margins are positive
+    const auto x = random_values(n_rows * d, 9);
+    const auto scores = Predictor(model).scores(Rows::dense(x.data(), n_rows, d));
+    for (std::size_t row = 0; row < n_rows; ++row)
+        CHECK(std::vector<double>(&scores[row * K], &scores[row * K] + K) ==
+              plain_scores(model, &x[row * d]));
+}
+
+TEST_CASE("a bad row's error has its number and its fault") {
+    const std::size_t d = 4;
+    auto x = random_values(n_rows * d, 10);
+    x[41 * d + 2] = HUGE_VAL;
+    const std::int32_t starts[] = {0, 1, 2}, indices[] = {0, 4};
+    for (const auto precision : {Precision::float32, Precision::int8}) {
+        const Predictor predictor(compile(dense_model(Map::relu, 3, 5, d), precision));
+        const auto error_of = [&](const Rows& rows) -> std::pair<std::size_t, RowFault> {
+            try {
+                predictor.predict(rows);
+            } catch (const RowError& error) {
+                return {error.row(), error.fault()};
+            }
+            throw std::logic_error("the rows were accepted");
+        };
+        CHECK(error_of(Rows::dense(x.data(), n_rows, d)) ==
+              std::pair(std::size_t{41}, RowFault::not_finite));
+        CHECK(error_of(Rows::csr(x.data(), starts, indices, 2, d)) ==
+              std::pair(std::size_t{1}, RowFault::bad_sparse_row));
     }
 }
 

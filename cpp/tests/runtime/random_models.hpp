@@ -67,6 +67,23 @@ inline std::vector<double> plain_margins(const ecoc::Model& model, const double*
     return margins;
 }
 
+inline std::vector<double> plain_int8_margins(const ecoc::Weights& weights,
+                                              const std::vector<double>& rows) {
+    const auto* values = std::get<ecoc::Int8Weights>(weights.kind()).values;
+    const std::size_t d = weights.n_inputs;
+    std::vector<double> margins;
+    for (const double* x = rows.data(); x < rows.data() + rows.size(); x += d)
+        for (std::size_t j = 0; j < weights.n_outputs; ++j) {
+            double sum = 0;
+            for (std::size_t i = 0; i < d; ++i) {
+                const float q = (float(x[i]) - weights.input_offset[i]) * weights.input_gain[i];
+                sum += values[j * d + i] * std::nearbyint(std::fmin(std::fmax(q, -16383), 16383));
+            }
+            margins.push_back(weights.bias[j] + weights.output_scale[j] * sum);
+        }
+    return margins;
+}
+
 inline std::vector<double> plain_scores(const ecoc::Model& model, const double* x) {
     const ecoc::Term& term = model.plan.terms[0];
     const auto margins = plain_margins(model, x);
