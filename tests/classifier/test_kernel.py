@@ -28,6 +28,19 @@ def test_with_few_rows_the_kernel_is_exact(blobs, gamma, standardize):
     assert clf.coef_.shape == (4, 200)
 
 
+@pytest.mark.parametrize("n_components", [1, 7, 97, 301])
+def test_columns_are_trained_on_the_whitened_kernel(optdigits, n_components):
+    X, y = optdigits[0][:450], optdigits[1][:450] % 3
+    clf = ECOCClassifier(kernel="rbf", n_components=n_components, tol=1e-8, random_state=0)
+    offset, scale, points = clf.fit(X, y)._fitted.model.kernel
+    among = rbf_kernel(points, gamma=1) + 1e-5 * np.eye(n_components)
+    Z = np.linalg.solve(np.linalg.cholesky(among), rbf_kernel(points, (X - offset) * scale, 1)).T
+    expected = ECOCClassifier("ovr", tol=1e-8).fit(Z, y).binary_outputs(Z)
+    assert_allclose(clf.binary_outputs(X), expected, atol=1e-5)
+    from_zero = clf.n_iter_
+    assert clf.set_params(warm_start=True).fit(X, y).n_iter_ <= max(2, from_zero / 2)
+
+
 def test_landmarks_come_close_to_svc_and_survive_float32(optdigits):
     X, y, X_test, y_test = optdigits
     clf = ECOCClassifier(kernel="rbf", C=10, n_components=300, random_state=0).fit(X, y)

@@ -46,6 +46,8 @@ SHAPES = {
     "coordinate descent": blobs(700, 131, spread=0.2, scale=0.1),
     "descent, then Newton": blobs(420, 150, spread=0.1),
     "wide and separable": blobs(600, 130, spread=1),
+    "rows that rest and return": blobs(2500, 100, spread=0.35),
+    "far from the origin": (near := blobs(500, 140, spread=0.3, scale=0.3)).but(X=near.X + 1),
     "conjugate gradients": blobs(500, 450, spread=0.1, scale=0.1, n_columns=2),
     "too wide to factor": blobs(24, 5000, spread=0.1),
 }
@@ -258,6 +260,15 @@ def test_the_iteration_limit_is_kept_and_reported(loss, shape, max_iter):
     assert set(trained.iterations) == {max_iter}
 
 
+@pytest.mark.parametrize("max_iter", range(1, 30, 3))
+def test_a_column_cut_short_is_judged_on_all_its_rows(max_iter):
+    problem, spec = SHAPES["rows that rest and return"], joint(max_iter=max_iter)
+    trained = problem.train(spec)
+    for column, converged in zip(problem.columns(spec, trained), trained.converged, strict=True):
+        assert column.objective() < column.objective(0 * column.w)
+        assert not converged or gap(column) <= 1e-7
+
+
 @pytest.mark.parametrize("n_threads", [1, 3])
 def test_progress_rises_to_the_end_on_the_calling_thread(n_threads):
     seen = []
@@ -282,9 +293,12 @@ def test_ctrl_c_stops_a_column_in_mid_course():
     assert not finished
 
 
-@pytest.mark.skipif(ecoc.instruction_set() == "portable", reason="they are the kernels in use")
-def test_the_portable_kernels_reach_the_optimum_too():
-    environment = {**os.environ, "ECOC_SIMD": "portable", "PYTHONPATH": os.pathsep.join(sys.path)}
+@pytest.mark.parametrize("narrower", ["portable", "avx2"])
+def test_narrower_kernels_reach_the_optimum_too(narrower):
+    active = ecoc.instruction_set()
+    if active == narrower or (narrower == "avx2" and not active.startswith("avx512")):
+        pytest.skip("they are the kernels in use, or not this processor's")
+    environment = {**os.environ, "ECOC_SIMD": narrower, "PYTHONPATH": os.pathsep.join(sys.path)}
     command = [sys.executable, "-m", "pytest", "-q", "-p", "no:cacheprovider", __file__]
     result = subprocess.run(
         [*command, "-k", "every_method"], env=environment, capture_output=True, text=True

@@ -1,6 +1,6 @@
 #include "features/nystroem.hpp"
 
-#include <Eigen/Cholesky>
+#include <Eigen/Core>
 #include <algorithm>
 #include <cmath>
 #include <memory>
@@ -8,6 +8,8 @@
 #include <string>
 #include <utility>
 
+#include "base/in_order.hpp"
+#include "base/large_pages.hpp"
 #include "base/memory.hpp"
 #include "base/random.hpp"
 #include "base/require.hpp"
@@ -24,37 +26,26 @@ using RowMatrix = Eigen::Matrix<double, Eigen::Dynamic, Eigen::Dynamic, Eigen::R
 constexpr double ridge = 1e-5;
 constexpr std::size_t max_landmarks = 20'000;
 constexpr std::size_t sample_rows_per_landmark = 20;
-constexpr Eigen::Index panel_width = 128;
+constexpr std::size_t landmarks_a_predictor = 96;
+constexpr std::size_t rows_a_task = 4 * LowerSolver::batch;
 // Smaller numbers change nothing, and their products are subnormal, which is slow.
 constexpr double negligible_distance = 50;
-constexpr float negligible_value = 1e-15F;
+constexpr double negligible_value = 1e-15;
 
-// Calls `visit(first, count)` on panels that cover the columns from `begin` to `end`.
-template <class Visit>
-void for_each_panel(Eigen::Index begin, Eigen::Index end, const Control& control, Visit&& visit) {
-    const auto n_panels = std::size_t((end - begin + panel_width - 1) / panel_width);
-    parallel_for(n_panels, control, [&](std::size_t panel, Worker&) {
-        const Eigen::Index first = begin + Eigen::Index(panel) * panel_width;
-        visit(first, std::min(panel_width, end - first));
-    });
-}
-
-// Cholesky's factor of the lower triangle, by panels, so that it can be threaded and interrupted.
-void factorize(Eigen::MatrixXd& matrix, const Control& control) {
-    const Eigen::Index m = matrix.rows();
-    for (Eigen::Index done = 0; done < m; done += panel_width) {
-        const Eigen::Index width = std::min(panel_width, m - done), next = done + width;
-        const Eigen::LLT<Eigen::MatrixXd> corner(matrix.block(done, done, width, width));
-        require(corner.info() == Eigen::Success, "the landmarks' kernel matrix is singular");
-        matrix.block(done, done, width, width) = corner.matrixL();
-        if (next == m) break;
-        auto below = matrix.block(next, done, m - next, width);
-        corner.matrixL().solveInPlace(below.transpose());
-        for_each_panel(next, m, control, [&](Eigen::Index first, Eigen::Index count) {
-            matrix.block(first, first, m - first, count).noalias() -=
-                below.bottomRows(m - first) * below.middleRows(first - next, count).transpose();
-        });
+// Predictors whose outputs are the kernel's values, each for the next few landmarks.
+std::vector<Predictor> similarity_predictors(const RbfMap& rbf) {
+    const std::size_t d = rbf.scale.size(), m = rbf.landmarks.size() / d;
+    std::vector<Predictor> predictors;
+    for (std::size_t first = 0; first < m; first += landmarks_a_predictor) {
+        const std::size_t count = std::min(landmarks_a_predictor, m - first);
+        std::vector<double> identity(count * count);
+        for (std::size_t l = 0; l < count; ++l) identity[l * count + l] = 1;
+        const double* points = rbf.landmarks.data() + first * d;
+        predictors.push_back(output_predictor(
+            Weights::from_coefficients(identity.data(), count, std::vector<double>(count)),
+            RbfMap{rbf.offset, rbf.scale, {points, points + count * d}}));
     }
+    return predictors;
 }
 
 // The deviation of all values together, once each feature is shifted and divided by `scaling`.
@@ -149,50 +140,61 @@ RbfMap fit_rbf_map(const TrainingSet& data, const Moments& moments,
 NystroemMap::NystroemMap(RbfMap rbf, const Control& control) : rbf_(std::move(rbf)) {
     const auto d = Eigen::Index(rbf_.scale.size()), m = Eigen::Index(rbf_.landmarks.size()) / d;
     const Eigen::Map<const RowMatrix> landmarks(rbf_.landmarks.data(), m, d);
-    factor_.setZero(m, m);
-    parallel_for(std::size_t(m), control, [&](std::size_t task, Worker&) {
-        const auto a = Eigen::Index(task);
-        factor_(a, a) = 1 + ridge;
-        for (Eigen::Index b = a + 1; b < m; ++b) {
+    factor_.reset(std::size_t(m));
+    parallel_for(factor_.size(), control, [&](std::size_t task, Worker&) {
+        for (auto a = Eigen::Index(task), b = a; b < m; ++b) {
             const double distance = (landmarks.row(a) - landmarks.row(b)).squaredNorm();
-            factor_(b, a) = distance < negligible_distance ? std::exp(-distance) : 0;
+            factor_.row(task)[b] = distance < negligible_distance ? std::exp(-distance) : 0;
         }
     });
-    factorize(factor_, control);
+    parallel_for(1, control, [&](std::size_t, Worker& worker) { factor_.factor(ridge, worker); });
 }
 
 TrainingSet NystroemMap::transform(const TrainingSet& data, const Control& control) const {
-    const Eigen::Index m = factor_.rows();
-    RowMatrix inverse = RowMatrix::Identity(m, m);
-    for_each_panel(0, m, control, [&](Eigen::Index first, Eigen::Index count) {
-        const Eigen::Index rest = m - first;
-        factor_.bottomRightCorner(rest, rest)
-            .triangularView<Eigen::Lower>()
-            .solveInPlace(inverse.block(first, first, rest, count));
-    });
-
-    const auto width = std::size_t(m);
-    auto values = std::make_shared<std::vector<float>>(data.n_rows() * width);
-    Results results;
-    results.outputs = values->data();
-    output_predictor(Weights::from_coefficients(inverse.data(), width, std::vector<double>(width)),
-                     rbf_)
-        .run(data.features(), results, control);
-    for (float& value : *values)
-        if (std::abs(value) < negligible_value) value = 0;
-    return data.with_features(Rows::dense(values->data(), data.n_rows(), width), values);
+    const std::size_t n = data.n_rows(), m = factor_.size();
+    const std::vector<Predictor> predictors = similarity_predictors(rbf_);
+    const LowerSolver solver(factor_);
+    const auto mapped = std::make_shared<LargeVector<float>>(n * m);
+    parallel_for(
+        (n + rows_a_task - 1) / rows_a_task, control, [&](std::size_t task, Worker& worker) {
+            LowerSolver::Batch batch(solver);
+            const std::size_t step = batch.step(), end = std::min(n, (task + 1) * rows_a_task);
+            for (std::size_t first = task * rows_a_task; first < end; first += solver.batch) {
+                const Rows rows = data.features().slice(first, std::min(solver.batch, end - first));
+                for (std::size_t p = 0; p < predictors.size(); ++p) {
+                    worker.checkpoint();
+                    const std::vector<double> values = predictors[p].outputs(rows);
+                    const std::size_t count = values.size() / rows.n_rows;
+                    for (std::size_t r = 0; r < rows.n_rows; ++r) {
+                        double* out = batch.vector(r) + p * landmarks_a_predictor * step;
+                        for (std::size_t l = 0; l < count; ++l)
+                            out[l * step] = values[r * count + l];
+                    }
+                }
+                batch.solve(worker);
+                for (std::size_t r = 0; r < rows.n_rows; ++r) {
+                    const double* solved = batch.vector(r);
+                    float* out = mapped->data() + (first + r) * m;
+                    for (std::size_t l = 0; l < m; ++l)
+                        out[l] = std::abs(solved[l * step]) < negligible_value
+                                     ? 0
+                                     : float(solved[l * step]);
+                }
+            }
+        });
+    return data.with_features(Rows::dense(mapped->data(), n, m), mapped);
 }
 
 void NystroemMap::fold(std::vector<double>& coef) const {
-    const Eigen::Index m = factor_.rows();
-    Eigen::Map<Eigen::MatrixXd> columns(coef.data(), m, Eigen::Index(coef.size()) / m);
-    factor_.triangularView<Eigen::Lower>().transpose().solveInPlace(columns);
+    const std::size_t m = factor_.size();
+    in_order(coef.size() / m, host_control(),
+             [&](std::size_t j) { factor_.solve_upper(&coef[j * m]); });
 }
 
 void NystroemMap::unfold(std::vector<double>& coef) const {
-    const Eigen::Index m = factor_.rows();
-    Eigen::Map<Eigen::MatrixXd> columns(coef.data(), m, Eigen::Index(coef.size()) / m);
-    columns = (factor_.triangularView<Eigen::Lower>().transpose() * columns).eval();
+    const std::size_t m = factor_.size();
+    in_order(coef.size() / m, host_control(),
+             [&](std::size_t j) { factor_.multiply_upper(&coef[j * m]); });
 }
 
 }  // namespace ecoc

@@ -3,10 +3,10 @@
 // become inverse(G') w, so that prediction pays for z(x) alone.
 #pragma once
 
-#include <Eigen/Core>
 #include <optional>
 #include <vector>
 
+#include "data/algebra/symmetric_matrix.hpp"
 #include "ecoc/feature_space.hpp"
 #include "features/scaling.hpp"
 
@@ -32,7 +32,7 @@ public:
 
 private:
     RbfMap rbf_;
-    Eigen::MatrixXd factor_;  // G, in the lower triangle
+    Cholesky factor_;  // G'
 };
 
 }  // namespace ecoc

@@ -8,8 +8,8 @@
 
 #include "base/random.hpp"
 #include "learners/dense/coordinate_descent.hpp"
-#include "learners/dense/gram.hpp"
 #include "learners/dense/factored_hessian.hpp"
+#include "learners/dense/gram.hpp"
 
 namespace {
 
@@ -64,15 +64,74 @@ TEST_CASE_TEMPLATE("a Gram matrix of any size solves its system", T, float, doub
         Vector found = times_hessian(data, expected);
 
         parallel_for(1, {}, [&](std::size_t, Worker& worker) {
-            Gram gram;
+            OuterProducts gram;
             gram.reset(design.width());
-            for (const double sign : {1, 1, -1})
-                gram.add_outer_products(design, terms, sign, worker);
-            gram.factor(worker);
-            gram.solve(found);
+            for (const double sign : {1, 1, -1}) gram.add(design, terms, sign, worker);
+            Cholesky factor;
+            gram.copy_to(factor);
+            factor.factor(1, worker);
+            factor.solve_lower(found.data());
+            factor.solve_upper(found.data());
         });
         add_multiple(-1, expected, found);
         CHECK(dot(found, found) < 1e-16 * dot(expected, expected));
+    }
+}
+
+TEST_CASE_TEMPLATE("inner products stay right as rows come and go", T, float, double) {
+    const TrainingSet data = random_set<T>(120, 131);
+    const DenseDesign design(data, true, {});
+    parallel_for(1, {}, [&](std::size_t, Worker& worker) {
+        const Column column = Split(design, code(), 0, {}).column(worker);
+        InnerProducts products(design, column);
+        for (const auto& [first, end] : {std::pair{40, 69}, {37, 60}, {45, 78}, {0, 100}, {5, 9}}) {
+            Vector factors(column.size());
+            std::iota(factors.begin() + first, factors.begin() + end, 1.0);
+            Places places;
+            places.find_nonzeros(factors);
+            Combination terms;
+            column.select(places, [&](std::size_t r) { return factors[r]; }, terms);
+            Cholesky matrix;
+            products.copy_to(places, terms, matrix);
+            REQUIRE(terms.size() == places.size());
+            double largest_error = 0;
+            for (std::size_t r = 0; r < terms.size(); ++r) {
+                Vector row(design.width()), expected;
+                design.add({{terms.rows[r]}, {terms.factors[r]}}, row, worker);
+                design.multiply(terms.rows, row, expected, worker);
+                for (std::size_t s = r; s < terms.size(); ++s)
+                    largest_error = std::max(
+                        largest_error, std::abs(matrix.row(r)[s] / terms.factors[s] - expected[s]));
+            }
+            CHECK(largest_error < 1e-11);
+        }
+    });
+}
+
+TEST_CASE("a batch of vectors is solved as each is alone") {
+    for (const std::size_t size : {1, 8, 13, 70}) {
+        CAPTURE(size);
+        Cholesky factor;
+        factor.reset(size);
+        for (std::size_t i = 0; i < size; ++i)
+            for (std::size_t j = i; j < size; ++j) factor.row(i)[j] = std::pow(0.8, double(j - i));
+        parallel_for(1, {}, [&](std::size_t, Worker& worker) {
+            factor.factor(0.1, worker);
+            const LowerSolver solver(factor);
+            LowerSolver::Batch batch(solver);
+            Random random(size);
+            std::vector<Vector> alone(LowerSolver::batch, Vector(size));
+            for (std::size_t v = 0; v < alone.size(); ++v)
+                for (std::size_t i = 0; i < size; ++i)
+                    batch.vector(v)[i * batch.step()] = alone[v][i] = random.uniform();
+            batch.solve(worker);
+            for (std::size_t v = 0; v < alone.size(); ++v) {
+                factor.solve_lower(alone[v].data());
+                for (std::size_t i = 0; i < size; ++i)
+                    alone[v][i] -= batch.vector(v)[i * batch.step()];
+                CHECK(dot(alone[v], alone[v]) < 1e-24);
+            }
+        });
     }
 }
 
@@ -104,7 +163,7 @@ TEST_CASE("those sets take the class matrices and coordinate descent in turn") {
                       wide_set = random_set<double>(100, 301);
     const DenseDesign narrow(narrow_set, true, {}), wide(wide_set, true, {});
     const Split of_narrow(narrow, code(), 0, {}), of_wide(wide, code(), 0, {});
-    CHECK(FactoredHessian::gains_from_class_grams(of_narrow));
+    CHECK(FactoredHessian::gains_from_class_grams(of_narrow, Loss::hinge));
     CHECK(!suits_coordinate_descent(of_narrow, Loss::hinge));
     CHECK(suits_coordinate_descent(of_wide, Loss::hinge));
 }

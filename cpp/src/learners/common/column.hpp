@@ -51,6 +51,7 @@ struct Column {
     // Frozen rows add frozen_cost - frozen_resultant . w to the objective.
     Vector frozen_resultant;
     double frozen_cost = 0;
+    Vector cost_resultant;  // the sum over rows of cost * sign * row; empty if it isn't known
 
 private:
     mutable Combination terms_;

@@ -28,7 +28,7 @@ class ColumnSolver {
 public:
     virtual ~ColumnSolver() = default;
 
-    /// Moves to the weights if they are better. The hinge takes the duals too.
+    /// Moves to the weights if they are better. Duals, if any, help under the two hinges.
     virtual void offer(const Vector& weights, const Vector& duals) = 0;
     /// Takes the first steps from zero weights. See Newton::has_few_curved_rows for both of these.
     virtual bool finds_few_curved_rows() = 0;

@@ -36,8 +36,8 @@ public:
     void offer(const Vector& weights, const Vector& duals) override {
         has_duals_ = !duals.empty();
         // The heavier the rows, the more an error in a margin disturbs the pulls.
-        sharpness_ = std::min(warm_sharpness,
-                              has_duals_ ? 0.1 * enough_mass / column_.mean_mass : HUGE_VAL);
+        sharpness_ =
+            std::min(warm_sharpness, has_duals_ ? 0.1 * enough_mass / column_.mean_mass : HUGE_VAL);
         centre_on(has_duals_ ? duals : Vector(column_.size()));
         newton_.try_weights(weights);
     }

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 #include <limits>
+#include <numeric>
 
 namespace ecoc::learners {
 namespace {
@@ -27,13 +28,25 @@ Newton::Newton(const Column& column, const Penalty& penalty, Hessian& hessian,
       summed_pulls_(column.size()),
       resultant_(column.frozen_resultant) {
     if (weights_.empty())
-        weights_.resize(column.design.width());
+        begin_at_zero();
     else
         column.find_margins(weights_, margins_);
     refresh();
 }
 
+// There every row pulls with the same share of its cost.
+void Newton::begin_at_zero() {
+    weights_.resize(column_.design.width());
+    if (column_.cost_resultant.empty()) return;
+    penalty_.evaluate(margins_, summed_pulls_, curvatures_);
+    const auto dearest = std::size_t(std::max_element(column_.costs.begin(), column_.costs.end()) -
+                                     column_.costs.begin());
+    add_multiple(summed_pulls_[dearest] / column_.costs[dearest], column_.cost_resultant,
+                 resultant_);
+}
+
 void Newton::try_weights(const Vector& weights) {
+    wake_rows();
     const auto objective_at = [&](const Vector& point, const Vector& margins) {
         return column_.base_objective(point) + penalty_.evaluate(margins, pulls_, curvatures_);
     };
@@ -74,13 +87,52 @@ std::size_t Newton::n_curved_rows() const {
     return column_.size() - std::size_t(std::count(curvatures_.begin(), curvatures_.end(), 0.0));
 }
 
+// Keeps the rows that pull, and the nearest others: more of them after each wrong guess.
+void Newton::rest_far_rows() {
+    const std::size_t n_spare = (pulling_.size() / 2 + column_.size() / 16 + 1) << n_wakings_ / 2;
+    const std::size_t n_kept = pulling_.size() + n_spare;
+    if (3 * n_kept > 2 * (awake_.empty() ? column_.size() : awake_.size())) return;
+    if (awake_.empty()) {
+        awake_.resize(column_.size());
+        std::iota(awake_.begin(), awake_.end(), std::size_t{0});
+    }
+    Vector nearest(awake_.size());
+    for (std::size_t a = 0; a < awake_.size(); ++a) nearest[a] = margins_[awake_[a]];
+    std::nth_element(nearest.begin(), nearest.begin() + std::ptrdiff_t(n_kept), nearest.end());
+    const auto is_far = [&](std::size_t r) {
+        return margins_[r] > nearest[n_kept] && pulls_[r] == 0;
+    };
+    awake_.erase(std::remove_if(awake_.begin(), awake_.end(), is_far), awake_.end());
+}
+
+bool Newton::wake_rows() {
+    if (awake_.empty()) return false;
+    awake_.clear();
+    ++n_wakings_;
+    column_.find_margins(weights_, margins_);
+    refresh();
+    return true;
+}
+
+void Newton::find_changes() {
+    if (awake_.empty()) return column_.find_margins(direction_, changes_);
+    Indices rows(awake_.size());
+    for (std::size_t a = 0; a < awake_.size(); ++a) rows[a] = column_.rows[awake_[a]];
+    Vector products;
+    column_.design.multiply(rows, direction_, products, column_.worker);
+    changes_.assign(column_.size(), 0);
+    for (std::size_t a = 0; a < awake_.size(); ++a)
+        changes_[awake_[a]] = products[a] * column_.signs[awake_[a]];
+}
+
 bool Newton::step() {
     direction_ = gradient_;
     for (double& value : direction_) value = -value;
     hessian_.solve(curvatures_, direction_);
     const double first_slope = dot(gradient_, direction_);
     if (!(first_slope <= 0) || !std::isfinite(dot(direction_, direction_))) return false;
-    column_.find_margins(direction_, changes_);
+    if (may_rest_) rest_far_rows();
+    find_changes();
     const double length = first_slope > -underflowing ? 1 : search_line(first_slope);
     if (length == 0) return false;
 

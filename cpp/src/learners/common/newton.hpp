@@ -26,6 +26,12 @@ public:
     /// False once rounding error leaves nothing to gain.
     bool step();
 
+    /// Lets rows that lie far beyond a ramp's corner rest: steps no longer read them, and take it
+    /// that they stay there. Everything below then describes the problem without them.
+    void allow_rest(bool is_allowed) { may_rest_ = is_allowed; }
+    /// Brings their margins up to date. False if there are none.
+    bool wake_rows();
+
     /// Where few stiff rows are curved, as on separable data, each step ends at the first row that
     /// it meets. Stiffening a ramp penalty by degrees then takes far fewer steps.
     bool has_few_curved_rows() const;
@@ -43,7 +49,10 @@ public:
     double squared_gradient() const { return squared_gradient_; }
 
 private:
+    void begin_at_zero();
     void evaluate();
+    void rest_far_rows();
+    void find_changes();
     std::size_t n_curved_rows() const;
     double search_line(double first_slope) const;
 
@@ -54,6 +63,9 @@ private:
     Vector margins_, changes_, pulls_, curvatures_;
     Vector summed_pulls_, resultant_;
     Places pulling_, changed_;
+    bool may_rest_ = false;
+    Indices awake_;  // their places; empty if all are
+    std::size_t n_wakings_ = 0;
     double objective_ = 0;
     double squared_gradient_ = 0;
     double least_objective_ = 0, least_squared_gradient_ = 0;  // since refresh()

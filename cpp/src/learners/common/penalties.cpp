@@ -32,8 +32,8 @@ Slope RampPenalty::slope(const Vector& margins, const Vector& changes, double st
 }
 
 double LogisticPenalty::evaluate(const Vector& margins, Vector& pulls, Vector& curvatures) const {
-    const double loss = vector_kernels().logistic_loss(column_.costs.data(), column_.size(),
-                                                margins.data(), pulls.data(), curvatures.data());
+    const double loss = vector_kernels().logistic_loss(
+        column_.costs.data(), column_.size(), margins.data(), pulls.data(), curvatures.data());
     for (std::size_t r = 0; r < column_.size(); ++r)
         curvatures[r] *=
             curvatures[r] * column_.design.squared_norms()[column_.rows[r]] > negligible_mass_;
@@ -42,7 +42,7 @@ double LogisticPenalty::evaluate(const Vector& margins, Vector& pulls, Vector& c
 
 Slope LogisticPenalty::slope(const Vector& margins, const Vector& changes, double step) const {
     return vector_kernels().logistic_slope(column_.costs.data(), column_.size(), margins.data(),
-                                    changes.data(), step);
+                                           changes.data(), step);
 }
 
 }  // namespace ecoc::learners

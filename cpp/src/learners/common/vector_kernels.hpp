@@ -5,9 +5,6 @@
 
 namespace ecoc::learners {
 
-/// Doubles in the widest vector.
-inline constexpr std::size_t most_lanes = 8;
-
 /// The first two derivatives of a function of one variable.
 struct Slope {
     double first;

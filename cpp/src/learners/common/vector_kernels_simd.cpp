@@ -1,5 +1,5 @@
+#include "data/algebra/vector_loops.hpp"
 #include "learners/common/vector_kernels.hpp"
-#include "learners/common/vector_loops.hpp"
 #include "simd/math.hpp"
 
 namespace ecoc::learners {
@@ -27,7 +27,8 @@ size_t find_differences(const double* values, const double* others, size_t count
         const unsigned unequal = ~(at_least_bits(value, other) & at_least_bits(other, value));
         for (size_t lane = 0; lane < lanes; lane += width, first += width) {
             const unsigned set = unequal >> lane & ((1 << width) - 1);
-            for (size_t k = 0; k < width; ++k) places[found + k] = first + lane_sets.members[set][k];
+            for (size_t k = 0; k < width; ++k)
+                places[found + k] = first + lane_sets.members[set][k];
             found += lane_sets.sizes[set];
         }
     });

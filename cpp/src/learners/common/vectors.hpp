@@ -2,6 +2,7 @@
 
 #include <vector>
 
+#include "data/algebra/aligned_values.hpp"
 #include "learners/common/vector_kernels.hpp"
 #include "simd/dispatch.hpp"
 

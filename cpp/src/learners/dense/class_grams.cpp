@@ -48,14 +48,14 @@ void ClassGrams::compute(const Control& control) {
                 terms.rows.push_back(row);
                 terms.factors.push_back(design_.weight(row));
             }
-        Gram gram;
+        OuterProducts gram;
         gram.reset(design_.width());
-        gram.add_outer_products(design_, terms, 1, worker);
+        gram.add(design_, terms, 1, worker);
         triangles_[group] = gram.triangle();
     });
 }
 
-void ClassGrams::add_to(Gram& gram, const Split& split, double factor) const {
+void ClassGrams::add_to(OuterProducts& gram, const Split& split, double factor) const {
     for (std::size_t k = 0; k < triangles_.size(); ++k)
         if (split.signed_costs[k] != 0)
             gram.add_triangle(factor * std::abs(split.signed_costs[k]), triangles_[k]);

@@ -2,8 +2,8 @@
 // classes' Gram matrices, which all columns share.
 #pragma once
 
-#include "learners/dense/split.hpp"
 #include "learners/dense/gram.hpp"
+#include "learners/dense/split.hpp"
 
 namespace ecoc::learners {
 
@@ -17,7 +17,7 @@ public:
     void request(const Split& split);
     void compute(const Control& control);
     /// Adds factor * cost * row row' for each row of a requested split.
-    void add_to(Gram& gram, const Split& split, double factor) const;
+    void add_to(OuterProducts& gram, const Split& split, double factor) const;
 
 private:
     const DenseDesign& design_;

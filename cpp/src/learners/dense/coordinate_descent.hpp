@@ -18,7 +18,7 @@ bool is_wide(const Split& split);
 /// wide column, if few rows turn out to be curved.
 bool suits_coordinate_descent(const Split& split, Loss loss);
 
-/// Stops near the goal, or when it has cost about half as much as Newton's method would. `start`
+/// Stops near the goal, or when it has cost as much as Newton's method would to finish. `start`
 /// holds weights, or is empty.
 Solution descend_coordinates(const DenseDesign& design, const Column& column, const Goal& goal,
                              std::uint64_t seed, const Vector& start);

@@ -18,7 +18,8 @@ using namespace learners;
 constexpr double logistic_slack = 0.2;
 
 bool begins_from_class_grams(const Split& split, Loss loss) {
-    return !suits_coordinate_descent(split, loss) && FactoredHessian::gains_from_class_grams(split);
+    return !suits_coordinate_descent(split, loss) &&
+           FactoredHessian::gains_from_class_grams(split, loss);
 }
 
 // `start` may be empty, and `grams` null.

@@ -12,14 +12,14 @@ class FactoredHessian final : public Hessian {
 public:
     /// Curvatures may be out of date by the share `slack`.
     FactoredHessian(const DenseDesign& design, const Column& column, double slack)
-        : Hessian(column), design_(design), slack_(slack) {}
+        : Hessian(column), design_(design), slack_(slack), inner_products_(design, column) {}
 
     std::unique_ptr<Hessian> for_part(const Column& part) const override {
         return std::make_unique<FactoredHessian>(design_, part, slack_);
     }
 
     /// Whether a split is solved sooner by starting from its classes' matrices.
-    static bool gains_from_class_grams(const Split& split);
+    static bool gains_from_class_grams(const Split& split, Loss loss);
     /// Starts with every curvature at factor * cost.
     void start_from(const ClassGrams& grams, const Split& split, double factor);
 
@@ -28,15 +28,19 @@ private:
     bool plan_update(const Vector& curvatures);
     void solve_by_features(const Vector& curvatures, bool afresh, Vector& vector);
     void solve_by_rows(Vector& vector);
+    void factor_and_solve(Vector& vector);
 
     const DenseDesign& design_;
     double slack_;
-    Gram outer_products_, inner_products_;
+    OuterProducts outer_products_;
+    InnerProducts inner_products_;
+    Cholesky factor_;
     Vector held_;              // the curvatures in outer_products_; empty until it is built
     double largest_mass_ = 0;  // its largest trace since it was built
     double mass_ = 0;          // the trace that it should have now
     double iterative_work_ = 0;
     Combination added_, removed_;
+    Places differing_;
     Indices changed_;  // the places in the column of added_ and removed_
 };
 

@@ -8,95 +8,99 @@ namespace {
 
 // Not a power of two, which would put all of a panel's strips in the same cache sets.
 constexpr std::size_t panel_rows = 126;
-// Rounding error, as a share of a diagonal entry for each row of the matrix. Where it would swamp
-// the identity, that much is added instead, so that a singular matrix can still be factored.
-constexpr double rounding_share = 1e-15;
 
 }  // namespace
 
-void Gram::reset(std::size_t size) {
-    size_ = size;
-    n_strips_ = (size + strip_ - 1) / strip_;
-    stride_ = (n_strips_ | 1) * strip_;  // odd, for the cache sets again
-    values_.make_room(n_strips_ * strip_ * stride_);
-    std::fill_n(values_.data(), n_strips_ * strip_ * stride_, 0.0);
-    panel_.make_room(panel_rows * n_strips_ * strip_);
-}
-
-void Gram::add_outer_products(const DenseDesign& design, const Combination& terms, double sign,
-                              Worker& worker) {
+void OuterProducts::add(const DenseDesign& design, const Combination& terms, double sign,
+                        Worker& worker) {
     double roots[panel_rows];
     for (std::size_t first = 0; first < terms.size(); first += panel_rows) {
         worker.checkpoint();
         const std::size_t count = std::min(panel_rows, terms.size() - first);
         for (std::size_t r = 0; r < count; ++r) roots[r] = std::sqrt(terms.factors[first + r]);
-        dense_kernels().pack(design.choose(terms.rows.data() + first, count), roots, design.constant(),
-                       panel_.data());
-        dense_kernels().add_products(panel_.data(), count, n_strips_, sign, values_.data(), stride_);
+        dense_kernels().pack(design.choose(terms.rows.data() + first, count), roots,
+                             design.constant(), panel(panel_rows));
+        add_panel(count, sign);
     }
 }
 
-void Gram::assign_inner_products(const DenseDesign& design, const Combination& terms, Worker& worker) {
-    reset(terms.size());
-    for (std::size_t first = 0; first < design.width(); first += panel_rows) {
-        worker.checkpoint();
-        const std::size_t count = std::min(panel_rows, design.width() - first);
-        dense_kernels().pack_transposed(design.choose(terms.rows.data(), size_), terms.factors.data(),
-                                  design.constant(), first, count, panel_.data());
-        dense_kernels().add_products(panel_.data(), count, n_strips_, 1, values_.data(), stride_);
-    }
-}
-
-Vector Gram::triangle() const {
+Vector OuterProducts::triangle() const {
     Vector entries;
     entries.reserve(size_ * (size_ + 1) / 2);
-    for (std::size_t i = 0; i < size_; ++i) {
-        const double* first = values_.data() + i * stride_;
-        entries.insert(entries.end(), first + i, first + size_);
-    }
+    for (std::size_t i = 0; i < size_; ++i)
+        entries.insert(entries.end(), row(i) + i, row(i) + size_);
     return entries;
 }
 
-void Gram::add_triangle(double factor, const Vector& triangle) {
-    const double* entry = triangle.data();
-    for (std::size_t i = 0; i < size_; ++i)
-        for (std::size_t j = i; j < size_; ++j) row(i)[j] += factor * *entry++;
+void OuterProducts::add_triangle(double factor, const Vector& triangle) {
+    const double* entries = triangle.data();
+    for (std::size_t i = 0; i < size_; entries += size_ - i++)
+        vector_kernels().add_multiple(entries, factor, row(i) + i, size_ - i);
 }
 
-void Gram::factor(Worker& worker) {
-    const std::size_t width = n_strips_ * strip_;
-    factor_.make_room(width * stride_);
-    least_pivots_.resize(size_);
-    for (std::size_t i = 0; i < width; ++i) {
-        const std::size_t first = i / strip_ * strip_;
-        std::copy(row(i) + first, row(i) + width, factor_.data() + i * stride_ + first);
-    }
-    for (std::size_t i = 0; i < size_; ++i) {
-        const double ridge = std::max(1.0, rounding_share * double(size_) * row(i)[i]);
-        factor_.data()[i * stride_ + i] += ridge;
-        least_pivots_[i] = ridge;
-    }
+void OuterProducts::copy_to(Cholesky& matrix) const {
+    if (matrix.size() != size_) matrix.reset(size_);
+    const std::size_t width = padded(size_);
+    for (std::size_t first = 0; first < width; first += strip_)
+        for (std::size_t i = first; i < first + strip_; ++i)
+            std::copy(row(i) + first, row(i) + width, matrix.row(i) + first);
+}
 
-    const std::size_t block = size_ < 256 ? 16 : 56;
-    for (std::size_t first = 0; first < size_; first += block) {
-        if (size_ >= 256) worker.checkpoint();
-        double* corner = factor_.data() + first * stride_ + first;
-        dense_kernels().factor_rows(corner, stride_, width - first, std::min(block, size_ - first),
-                              least_pivots_.data() + first);
-        if (first + block >= size_) break;
-        const std::size_t n_strips = (width - first - block) / strip_;
-        for (std::size_t s = 0; s < n_strips; ++s)
-            for (std::size_t r = 0; r < block; ++r)
-                for (std::size_t k = 0; k < strip_; ++k)
-                    panel_.data()[(s * block + r) * strip_ + k] =
-                        corner[r * stride_ + block + s * strip_ + k];
-        dense_kernels().add_products(panel_.data(), block, n_strips, -1, corner + block * stride_ + block,
-                               stride_);
+std::size_t InnerProducts::n_unknown(const Places& places) const {
+    if (rows_.empty()) return places.size();
+    return std::size_t(std::count_if(places.begin(), places.end(),
+                                     [&](std::size_t r) { return row_at_place_[r] == unknown; }));
+}
+
+double InnerProducts::n_missing(const Places& places) const {
+    const auto known = double(rows_.size()), all = known + double(n_unknown(places));
+    const double afresh = double(places.size()) * double(places.size()) / 2;
+    return all > double(products_.capacity()) ? afresh
+                                              : std::min(afresh, (all * all - known * known) / 2);
+}
+
+void InnerProducts::learn(const Places& places) {
+    if (n_unknown(places) == 0) return;
+    const std::size_t n = places.size();
+    if (n_missing(places) >= double(n) * double(n) / 2) {
+        products_.reset(0, std::min(n + n / 2 + 16, largest_gram));
+        rows_.clear();
+        row_at_place_.assign(column_.size(), unknown);
+    }
+    for (const std::size_t r : places) {
+        if (row_at_place_[r] != unknown) continue;
+        row_at_place_[r] = rows_.size();
+        rows_.push_back(column_.rows[r]);
+    }
+    const std::size_t first_column = products_.grow(rows_.size());
+    for (std::size_t first = 0; first < design_.width(); first += panel_rows) {
+        column_.worker.checkpoint();
+        const std::size_t count = std::min(panel_rows, design_.width() - first);
+        dense_kernels().pack_transposed(design_.choose(rows_.data(), rows_.size()),
+                                        design_.constant(), first, count,
+                                        products_.panel(panel_rows));
+        products_.add_panel(count, 1, first_column);
     }
 }
 
-void Gram::solve(Vector& vector) const {
-    dense_kernels().solve(factor_.data(), stride_, size_, vector.data());
+void InnerProducts::copy_to(const Places& places, Combination& terms, Cholesky& matrix) {
+    learn(places);
+    Vector factors(rows_.size());
+    for (std::size_t t = 0; t < places.size(); ++t)
+        factors[row_at_place_[places.begin()[t]]] = terms.factors[t];
+    Places chosen;
+    chosen.find_nonzeros(factors);
+    const std::size_t* at = chosen.begin();
+    terms.clear();
+    for (const std::size_t known : chosen) terms.append(rows_[known], factors[known]);
+
+    matrix.reset(terms.size());
+    for (std::size_t r = 0; r < terms.size(); ++r) {
+        const double *from = products_.row(at[r]), factor = terms.factors[r];
+        double* to = matrix.row(r);
+        for (std::size_t s = r; s < terms.size(); ++s)
+            to[s] = factor * terms.factors[s] * from[at[s]];
+    }
 }
 
 }  // namespace ecoc::learners

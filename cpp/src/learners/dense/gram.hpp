@@ -1,7 +1,8 @@
-// Gram matrices of rows, and the systems (I + Gram) x = b that Newton steps solve.
+// Gram matrices of rows, from which Newton steps are solved.
 #pragma once
 
-#include "learners/dense/aligned_values.hpp"
+#include "data/algebra/symmetric_matrix.hpp"
+#include "learners/common/column.hpp"
 #include "learners/dense/dense_design.hpp"
 
 namespace ecoc::learners {
@@ -9,34 +10,41 @@ namespace ecoc::learners {
 /// Past this size a matrix takes too much memory, and one panel too long to interrupt.
 inline constexpr std::size_t largest_gram = 4096;
 
-class Gram {
+/// A weighted sum of row row'.
+class OuterProducts : public SymmetricMatrix {
 public:
-    /// Makes this size x size zeros.
-    void reset(std::size_t size);
     /// Adds sign * factor * row row' for each term. No factor is negative.
-    void add_outer_products(const DenseDesign& design, const Combination& terms, double sign,
-                            Worker& worker);
-    /// Makes entry (r, s) factors[r] * factors[s] * rows[r] . rows[s].
-    void assign_inner_products(const DenseDesign& design, const Combination& terms, Worker& worker);
+    void add(const DenseDesign& design, const Combination& terms, double sign, Worker& worker);
 
     /// The upper triangle, row by row.
     Vector triangle() const;
     void add_triangle(double factor, const Vector& triangle);
+    void copy_to(Cholesky& matrix) const;
+};
 
-    /// Prepares solve() for the matrix as it is now.
-    void factor(Worker& worker);
-    /// Overwrites `vector` with the x of (I + this) x = vector.
-    void solve(Vector& vector) const;
+/// The inner products of some of a column's rows, each computed once while there is room for it.
+class InnerProducts {
+public:
+    InnerProducts(const DenseDesign& design, const Column& column)
+        : design_(design), column_(column) {}
+
+    /// How many products copy_to() would compute.
+    double n_missing(const Places& places) const;
+    /// Makes entry (r, s) factors[r] * factors[s] * rows[r] . rows[s], once it has put the terms in
+    /// an order of its own. They are the column's rows at `places`.
+    void copy_to(const Places& places, Combination& terms, Cholesky& matrix);
 
 private:
-    double* row(std::size_t i) { return values_.data() + i * stride_; }
+    static constexpr std::size_t unknown = ~std::size_t{0};
 
-    const std::size_t strip_ = dense_kernels().strip;
-    std::size_t size_ = 0;
-    std::size_t n_strips_ = 0;
-    std::size_t stride_ = 0;
-    AlignedValues values_, factor_, panel_;
-    Vector least_pivots_;
+    std::size_t n_unknown(const Places& places) const;
+    void learn(const Places& places);
+
+    const DenseDesign& design_;
+    const Column& column_;
+    Indices rows_;          // those whose products are known
+    Indices row_at_place_;  // its index in rows_, or unknown; empty at first
+    SymmetricMatrix products_;
 };
 
 }  // namespace ecoc::learners

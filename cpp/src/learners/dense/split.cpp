@@ -31,8 +31,16 @@ Column Split::column(Worker& worker) const {
                             design.rows_of_class(k).end());
     }
     Vector costs(n_rows);
-    for (std::size_t r = 0; r < n_rows; ++r) costs[r] = signed_cost(rows[r]) * design.weight(rows[r]);
-    return {design, std::move(rows), std::move(costs), mass, n_positive, worker};
+    for (std::size_t r = 0; r < n_rows; ++r)
+        costs[r] = signed_cost(rows[r]) * design.weight(rows[r]);
+    Column column(design, std::move(rows), std::move(costs), mass, n_positive, worker);
+    if (design.has_class_sums()) {
+        column.cost_resultant.resize(design.width());
+        for (std::size_t k = 0; k < design.n_classes(); ++k)
+            if (signed_costs[k] != 0)
+                add_multiple(signed_costs[k], design.sum_of_class(k), column.cost_resultant);
+    }
+    return column;
 }
 
 }  // namespace ecoc::learners

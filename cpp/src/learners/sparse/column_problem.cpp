@@ -32,7 +32,8 @@ Column ColumnProblem::as_column() const {
     return {*this, std::move(rows), costs, dot(costs, squared_norms_), n_positive_, worker_};
 }
 
-void ColumnProblem::multiply(const Indices& rows, const Vector& vector, Vector& out, Worker&) const {
+void ColumnProblem::multiply(const Indices& rows, const Vector& vector, Vector& out,
+                             Worker&) const {
     out.resize(rows.size());
     for (std::size_t r = 0; r < rows.size(); ++r) out[r] = margin(rows[r], vector);
 }

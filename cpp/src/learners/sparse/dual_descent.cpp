@@ -157,7 +157,8 @@ private:
             random_.shuffle(working_);
             for (const std::size_t r : working_) {
                 const double slack = 1 - problem_.margin(r, resultant);
-                problem_.add_row(r, step(r, slack, problem_.squared_norms()[r], duals[r]), resultant);
+                problem_.add_row(r, step(r, slack, problem_.squared_norms()[r], duals[r]),
+                                 resultant);
             }
         }
         double gap = 0;

@@ -111,7 +111,7 @@ void LaneBlock::descend() {
             if (lane.state != State::resting) continue;
             const double gap = lane.relative(lane.gap + drifts[i]);
             const bool is_rounding = !(lane.relative(drifts[i] - 2 * lags[i]) <= target / 2);
-            lane.state = gap <= job_.rule.gap         ? State::converged
+            lane.state = gap <= job_.rule.gap           ? State::converged
                          : gap <= target || is_rounding ? State::near
                                                         : State::moving;
         }

@@ -11,8 +11,8 @@
 
 #include <vector>
 
+#include "base/large_pages.hpp"
 #include "learners/sparse/job.hpp"
-#include "learners/sparse/large_pages.hpp"
 #include "learners/sparse/sweep.hpp"
 
 namespace ecoc::learners {

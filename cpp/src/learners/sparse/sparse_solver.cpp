@@ -71,8 +71,7 @@ public:
         for (const std::size_t column : columns) {
             problem_.pose(column);
             Solution solution{Vector(problem_.width()), Vector(problem_.n_rows())};
-            const bool is_tall =
-                problem_.n_rows() > rows_per_weight_for_newton * problem_.width();
+            const bool is_tall = problem_.n_rows() > rows_per_weight_for_newton * problem_.width();
             finish(column, solution,
                    job_.loss == Loss::hinge || (job_.loss == Loss::squared_hinge && !is_tall));
         }
@@ -112,8 +111,9 @@ private:
         const Column column = problem_.as_column();
         Hessian hessian(column);
         const std::size_t before = solution.iterations;
-        const auto solver = column_solver(
-            column, hessian, {job_.loss, job_.rule, job_.rule, job_.settings.max_iterations - before});
+        const auto solver =
+            column_solver(column, hessian,
+                          {job_.loss, job_.rule, job_.rule, job_.settings.max_iterations - before});
         if (job_.start) solver->offer(problem_.read(*job_.start), {});
         if (before > 0) solver->offer(solution.weights, solution.duals);
         solution = solver->finish();

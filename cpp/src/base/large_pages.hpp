@@ -11,7 +11,7 @@
 #include <sys/mman.h>
 #endif
 
-namespace ecoc::learners {
+namespace ecoc {
 
 constexpr std::size_t large_page = std::size_t{2} << 20;
 
@@ -57,4 +57,4 @@ private:
 template <class T>
 using LargeVector = std::vector<T, LargePageAllocator<T>>;
 
-}  // namespace ecoc::learners
+}  // namespace ecoc

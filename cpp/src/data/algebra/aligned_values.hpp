@@ -3,9 +3,10 @@
 #include <cstddef>
 #include <memory>
 
-#include "learners/common/vector_kernels.hpp"
+namespace ecoc {
 
-namespace ecoc::learners {
+/// Doubles in the widest vector.
+inline constexpr std::size_t most_lanes = 8;
 
 /// Room for values whose vectors don't straddle cache lines.
 class AlignedValues {
@@ -27,4 +28,4 @@ private:
     std::size_t capacity_ = 0;
 };
 
-}  // namespace ecoc::learners
+}  // namespace ecoc
