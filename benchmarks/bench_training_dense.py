@@ -54,6 +54,10 @@ class Work:
         size = n_columns if ALL_COLUMNS else min(size, n_columns)
         return ((np.arange(size) + 0.5) * n_columns / size).astype(int)
 
+    def n_trial_columns(self, n_sampled: int) -> int:
+        """How many choose LIBLINEAR's solver."""
+        return min(n_sampled // 2, 15) if self.X.size < 1e6 else 2
+
     def tenth(self) -> Work:
         return replace(self, X=np.ascontiguousarray(self.X[::10]), y=self.y[::10])
 
@@ -70,7 +74,7 @@ def against_liblinear(work: Work, spec: LearnerSpec, target, n_sampled: int, rou
     """Yields the figures, and returns our seconds."""
     sample, n_columns = work.sample(n_sampled), work.code.shape[1]
     problem = (work.X, work.y, work.code[:, sample], spec)
-    reference = liblinear_reference(*problem, trial_columns=min(len(sample) // 2, 15))
+    reference = liblinear_reference(*problem, trial_columns=work.n_trial_columns(len(sample)))
     our_times, their_times = [], [reference.seconds]
     for turn in range(rounds):
         seconds, weights = timed(lambda: work.train(spec))
@@ -174,8 +178,10 @@ def small_sets(data: Data) -> Iterator[Figure]:
 
 
 def fashion(data: Data) -> Iterator[Figure]:
+    default = work_on("Fashion-MNIST", data.fashion, "ovo")
+    yield from against_liblinear(default, DEFAULT, None, sys.maxsize, rounds=1)
     work = work_on("Fashion-MNIST", data.fashion, "random_dense")
-    ours = yield from against_liblinear(work, DEFAULT, 6, n_sampled=2, rounds=1)
+    ours = yield from against_liblinear(work, DEFAULT, 15, sys.maxsize, rounds=1)
     yield from against_scikit_learn(work, DEFAULT, ours, n_sampled=1)
     on_two_threads, _ = timed(lambda: work.train(DEFAULT, n_threads=2))
     yield Figure(f"{work.name}, two threads against one", ours / on_two_threads, at_least=1.7)

@@ -1,3 +1,5 @@
+import warnings
+
 import numpy as np
 import pytest
 import scipy.sparse as sp
@@ -5,6 +7,7 @@ from numpy.testing import assert_allclose, assert_array_equal
 from scipy.spatial.distance import cdist
 from sklearn.cluster import KMeans
 from sklearn.datasets import load_iris, load_wine
+from sklearn.exceptions import ConvergenceWarning
 from sklearn.feature_selection import RFE, SelectFromModel
 from sklearn.metrics.pairwise import rbf_kernel
 from sklearn.svm import SVC, LinearSVC
@@ -122,7 +125,9 @@ def test_landmarks_arent_taken_for_features(optdigits, selector, n_components):
 
 def landmarks(X, y, weights=None, **settings):
     """In the features' own units."""
-    clf = ECOCClassifier(kernel="rbf", max_iter=1, tol=10, **settings).fit(X, y, weights)
+    with warnings.catch_warnings():
+        warnings.simplefilter("ignore", ConvergenceWarning)
+        clf = ECOCClassifier(kernel="rbf", max_iter=1, tol=10, **settings).fit(X, y, weights)
     offset, scale, points = clf._fitted.model.kernel
     return points / scale + offset
 
