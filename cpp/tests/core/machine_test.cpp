@@ -283,5 +283,5 @@ TEST_CASE("choosing landmarks can be cancelled") {
 
 TEST_CASE("the fingerprint of rows never changes, since pickles store it") {
     const std::vector<double> values{0.1, 0, -3, 1e300, -0.0, 7};
-    CHECK(fingerprint({Rows::dense(values.data(), 3, 2), {0, 1, 0}, 2}) == 0x0U);
+    CHECK(fingerprint({Rows::dense(values.data(), 3, 2), {0, 1, 0}, 2}) == 2948028490396977207U);
 }
