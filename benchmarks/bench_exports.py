@@ -1,7 +1,9 @@
-"""How often exported C and ONNX give the Python predictor's label, with every decoder."""
+"""How often exported C and ONNX give the Python predictor's label, and a header's speed."""
 
 from __future__ import annotations
 
+import ctypes
+import subprocess
 import sys
 import tempfile
 from pathlib import Path
@@ -9,16 +11,64 @@ from pathlib import Path
 import numpy as np
 
 import ecoc
-from harness import Figure
+from bench_embedded import build_c_loops
+from harness import Figure, median_seconds
+from peers import require_agreement
 
 sys.path.append(str(Path(__file__).parents[1] / "tests"))
 from exported import c_answers, onnx_answers
 
 DTYPES = ("float32", "float64", "int8")
 ROUTES = {"C header": c_answers, "ONNX Runtime": onnx_answers}
+HEADER_LOOP = """#include "model.h"
+void row_by_row(const float *x, size_t n_rows, size_t n_features, int32_t *classes) {
+    for (size_t row = 0; row < n_rows; ++row) classes[row] = model_predict(x + row * n_features);
+}"""
+BUILDS = ("gcc -O2", "gcc -O3 -march=native", "clang -O2")
+
+
+def header_speed(title, predictor, X, folder):
+    ecoc.export.to_c(predictor, folder / "model.h")
+    predictor.save(folder / "model.ecoc")
+    (folder / "loop.c").write_text(HEADER_LOOP)
+    runtime, out = build_c_loops(folder), np.empty(len(X), np.int32)
+    runtime.open_model(bytes(folder / "model.ecoc"))
+    arguments = [X.ctypes, *map(ctypes.c_size_t, X.shape), out.ctypes]
+    calls = {
+        "runtime": lambda: runtime.row_by_row(*arguments),
+        "runtime in a batch": lambda: runtime.in_batches(*arguments, 1),
+    }
+    for number, build in enumerate(BUILDS):
+        library = folder / f"loop{number}.so"
+        subprocess.run(
+            [*build.split(), "-shared", "-fPIC", folder / "loop.c", "-o", library], check=True
+        )
+        loop = ctypes.CDLL(str(library)).row_by_row
+        calls[build] = lambda loop=loop: loop(*arguments)
+        calls[build]()
+        require_agreement(out, predictor.predict_indices(X))
+    times = {name: 1e9 * seconds / len(X) for name, seconds in median_seconds(calls).items()}
+    detail = "ns a row: " + "; ".join(f"{name} {time:,.0f}" for name, time in times.items())
+    name = f"{title}: header at `{BUILDS[0]}` over the runtime, row by row"
+    return Figure(name, times[BUILDS[0]] / times["runtime"], detail=detail)
 
 
 def run(data):
+    for name in ("optdigits", "letter"):
+        X, y, X_test, _ = getattr(data, name)
+        for settings in ({}, {"encoder": "ovr"}, {"kernel": "learned"}):
+            clf = ecoc.ECOCClassifier(**settings, random_state=0).fit(X, y)
+            for dtype in ("float32", "int8"):
+                with tempfile.TemporaryDirectory() as folder:
+                    title, rows = (
+                        f"{name}, {settings or 'default'}, {dtype}",
+                        X_test.astype(np.float32),
+                    )
+                    yield header_speed(title, clf.to_predictor(dtype), rows, Path(folder))
+    yield from agreement(data)
+
+
+def agreement(data):
     decoders = ["auto", *ecoc.decoders()]
     for name, encoder in (("optdigits", "random_dense"), ("letter", "ovo")):
         X_train, y_train, X_test, _ = getattr(data, name)

@@ -1,6 +1,6 @@
-"""Flash and RAM that an exported optdigits model takes on a Cortex-M.
+"""Flash and RAM that exported models take on a Cortex-M and an Arduino Uno.
 
-The processor is emulated, which shows results and sizes but nothing about speed.
+The processors are emulated. Only the Uno's simulator counts cycles, so only it gives a time.
 """
 
 from __future__ import annotations
@@ -16,40 +16,45 @@ import ecoc
 from harness import Figure
 
 sys.path.append(str(Path(__file__).parents[1] / "tests"))
-from cortex_m import BOARDS, TOOLS, Firmware
+import avr
+import cortex_m
 
-MODELS = {"default": {}, "ovr + llb": {"encoder": "ovr", "decoder": "llb"}}
+KERNEL = {"kernel": "learned", "standardize": True}
+MODELS = [
+    ("optdigits", {}, ("float32", "int8")),
+    ("optdigits", {"encoder": "ovr"}, ("float32", "int8")),
+    ("letter", {**KERNEL, "max_bytes": 4096}, ("int8",)),
+    ("letter", {**KERNEL, "max_bytes": 16384}, ("int8",)),
+]
 FUNCTIONS = {"float32": "model_predict", "int8": "model_predict_int"}
 
 
-def measure(name, predictor, firmware, X, y):
-    classes, stack_bytes = firmware.run(X)
-    accuracy = np.mean(predictor.classes_[classes] == y)
-    n_routines = len(firmware.floating_point_symbols())
-    detail = f"-Os; {predictor._model.coef.nbytes:,} B are weights; "
-    detail += f"{n_routines} floating-point symbols"
-    yield Figure(f"{name}: flash", firmware.flash_bytes(), " B", detail=detail)
-    yield Figure(f"{name}: RAM", stack_bytes, " B", detail="deepest stack; no static RAM or heap")
-    yield Figure(
-        f"{name}: labels equal to Python's",
-        100 * np.mean(classes == predictor.predict_indices(X)),
-        "%",
-        at_least=99.9,
-        detail=f"{len(X):,} test rows; accuracy {accuracy:.2%}",
-    )
+def measure(folder, cpu, predictor, X, y):
+    note, function = "", FUNCTIONS[predictor.dtype]
+    if cpu == "Uno":
+        firmware = avr.Uno(folder, function)
+        flash = firmware.flash_bytes(X)
+        classes, stack_bytes, cycles = firmware.run(X)
+        note = f"; {cycles / 16e3:.2g} ms a row at 16 MHz"
+    else:
+        firmware = cortex_m.Firmware(folder, cpu, function).build()
+        flash, (classes, stack_bytes) = firmware.flash_bytes(), firmware.run(X)
+    detail = f"accuracy {np.mean(predictor.classes_[classes] == y):.2%}; {flash:,} B of flash; "
+    detail += f"{stack_bytes} B of RAM; {len(firmware.floating_point_symbols())} float routines"
+    return 100 * np.mean(classes == predictor.predict_indices(X)), detail + note
 
 
 def run(data):
-    if not all(map(shutil.which, TOOLS)):
-        raise SystemExit("this benchmark needs: apt-get install gcc-arm-none-eabi qemu-system-arm")
-    X_train, y_train, X_test, y_test = data.optdigits
+    if missing := [tool for tool in cortex_m.TOOLS + avr.TOOLS if not shutil.which(tool)]:
+        raise SystemExit(f"this benchmark needs {', '.join(missing)}; .ci/setup installs them")
     with tempfile.TemporaryDirectory() as folder:
-        for model, options in MODELS.items():
-            classifier = ecoc.ECOCClassifier(**options, random_state=0).fit(X_train, y_train)
-            for dtype, function in FUNCTIONS.items():
+        for name, settings, dtypes in MODELS:
+            X, y, X_test, y_test = getattr(data, name)
+            classifier = ecoc.ECOCClassifier(**settings, random_state=0).fit(X, y)
+            for dtype in dtypes:
                 predictor = classifier.to_predictor(dtype)
                 ecoc.export.to_c(predictor, Path(folder, "model.h"))
-                for cpu in BOARDS:
-                    firmware = Firmware(Path(folder), cpu, function).build()
-                    name = f"optdigits, {model}, {dtype}, {cpu}"
-                    yield from measure(name, predictor, firmware, X_test, y_test)
+                for cpu in [*cortex_m.BOARDS, *["Uno"] * (dtype == "int8")]:
+                    same, detail = measure(Path(folder), cpu, predictor, X_test, y_test)
+                    title = f"{name}, {settings or 'default'}, {dtype}, {cpu}: labels as in Python"
+                    yield Figure(title, same, "%", at_least=99.9, detail=detail)

@@ -5,9 +5,12 @@ from __future__ import annotations
 from collections.abc import Callable
 
 import numpy as np
+import onnx
 import onnxruntime
+from onnx import TensorProto, helper, numpy_helper
 from skl2onnx import to_onnx
 from sklearn.multiclass import OutputCodeClassifier
+from sklearn.neural_network import MLPClassifier
 from sklearn.svm import LinearSVC
 
 import ecoc
@@ -48,3 +51,19 @@ def onnx_linear_svc(coef: np.ndarray, bias: np.ndarray) -> Callable[[np.ndarray]
     session = onnx_session(to_onnx(plain, coef[:1].astype(np.float32)).SerializeToString())
     label = [session.get_outputs()[0].name]
     return lambda X: session.run(label, {"X": X})[0]
+
+
+def onnx_network(network: MLPClassifier) -> onnx.ModelProto:
+    """The leanest graph for its class indices: no softmax, and each bias within its product."""
+    nodes, constants, value = [], [], "X"
+    for n, layer in enumerate(zip(network.coefs_, network.intercepts_, strict=True)):
+        if n:
+            nodes.append(helper.make_node("Relu", [value], [value := f"active{n}"]))
+        names = [f"weights{n}", f"bias{n}"]
+        constants += map(numpy_helper.from_array, map(np.float32, layer), names)
+        nodes.append(helper.make_node("Gemm", [value, *names], [value := f"sums{n}"]))
+    nodes.append(helper.make_node("ArgMax", [value], ["index"], axis=1, keepdims=0))
+    rows = helper.make_tensor_value_info("X", TensorProto.FLOAT, ["rows", network.n_features_in_])
+    index = helper.make_tensor_value_info("index", TensorProto.INT64, ["rows"])
+    graph = helper.make_graph(nodes, "network", [rows], [index], constants)
+    return helper.make_model(graph, opset_imports=[helper.make_opsetid("", 13)], ir_version=7)

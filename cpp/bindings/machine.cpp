@@ -9,21 +9,24 @@ namespace {
 
 using Machine = LinearMulticlassMachine;
 
-FeatureSettings make_features(bool standardize, std::size_t n_landmarks,
-                              std::optional<double> gamma, std::uint64_t seed) {
-    FeatureSettings settings{standardize, {}, true};
-    if (n_landmarks > 0) settings.kernel = RbfKernel{gamma, n_landmarks, {}, seed};
-    return settings;
+FeatureSettings make_features(bool standardize, std::optional<RbfKernel> kernel) {
+    return {standardize, std::move(kernel), true};
+}
+
+RbfKernel make_kernel(bool is_learned, std::size_t n_landmarks, std::size_t n_projections,
+                      std::optional<double> gamma, std::uint64_t seed) {
+    return {gamma, n_landmarks, {}, seed, is_learned, n_projections};
 }
 
 Machine make_machine(std::shared_ptr<Encoder> encoder, std::shared_ptr<Decoder> decoder,
                      std::shared_ptr<Learner> learner, std::shared_ptr<Learner> trial_learner,
                      bool symmetric, const FeatureSettings& features, bool probability,
                      const InputArray<double>& costs, std::uint64_t seed, bool try_narrowing,
-                     py::object on_dominant_feature) {
+                     py::object on_dominant_feature, std::uint64_t max_bytes) {
     MachineSettings settings{features,  {probability, to_vector(costs)}, seed,
                              symmetric, std::move(trial_learner),        try_narrowing};
     settings.decoding.seed = seed;
+    settings.max_bytes = max_bytes;
     settings.on_dominant_feature =
         [tell = make_callback(std::move(on_dominant_feature))](std::size_t feature) {
             const py::gil_scoped_acquire gil;
@@ -55,6 +58,7 @@ py::tuple train_columns(Trainer& trainer, const Machine& machine, const Model* s
 }  // namespace
 
 void register_machine(py::module_& module) {
+    py::class_<RbfKernel>(module, "RbfKernel").def(py::init(&make_kernel));
     py::class_<FeatureSettings>(module, "FeatureSettings").def(py::init(&make_features));
     py::class_<Choice>(module, "Choice")
         .def_readonly("name", &Choice::name)

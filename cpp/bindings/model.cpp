@@ -217,6 +217,16 @@ void define_copies(py::class_<Model>& type) {
              });
 }
 
+// As a linear model, so that the exporters can treat it like one.
+std::optional<Model> projection_of(const Model& model) {
+    if (!model.kernel || !model.kernel->is_projected()) return std::nullopt;
+    Model linear;
+    linear.weights = model.kernel->projection;
+    linear.n_features = linear.weights.n_inputs;
+    linear.plan = detail::identity_plan(linear.weights.n_outputs);
+    return linear;
+}
+
 void define_parts(py::class_<Model>& type) {
     type.def_readonly("n_features", &Model::n_features)
         .def_readonly("plan", &Model::plan)
@@ -256,8 +266,13 @@ void define_parts(py::class_<Model>& type) {
                 if (!rbf) return py::none();
                 return py::make_tuple(
                     to_array(rbf->offset), to_array(rbf->scale),
-                    to_array(rbf->landmarks, {model.weights.n_inputs, model.n_kept_features()}));
+                    to_array(rbf->landmarks, {model.weights.n_inputs, rbf->n_dimensions()}));
             })
+        .def_property_readonly("projection", &projection_of)
+        .def_property_readonly(
+            "landmark_step",
+            [](const Model& model) { return model.kernel ? model.kernel->landmark_step : 0; })
+        .def_property_readonly("n_bytes", &Model::n_bytes)
         .def_property_readonly("scaling",
                                [](const Model& model) -> py::object {
                                    if (!model.scaling) return py::none();

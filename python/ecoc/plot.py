@@ -13,6 +13,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from ecoc._codes.codebook import Codebook
+from ecoc._runtime.frontier import unbeaten
 from ecoc._runtime.predictor import Predictor
 from ecoc._runtime.rows import Features
 
@@ -34,12 +35,20 @@ if TYPE_CHECKING:
 
 _Names: TypeAlias = Sequence[Any] | NDArray[Any]
 
-__all__ = ["accuracy_grid", "codebook", "column_errors", "confusion_matrix", "row_distances"]
+__all__ = [
+    "accuracy_grid",
+    "codebook",
+    "column_errors",
+    "confusion_matrix",
+    "row_distances",
+    "trade_off",
+]
 
 _ORANGE, _BLUE = "#d55e00", "#0072b2"  # apart for colour-blind readers too
 _MOST_TICKS = 50
 _MOST_ANNOTATED = 26
 _LONGEST_NAME = 24
+_MOST_MODELS = 5000
 _MOST_CELLS = 25_000_000
 
 
@@ -96,6 +105,44 @@ def accuracy_grid(
     _name_ticks(ax.xaxis, decoders, longest=60)
     _name_ticks(ax.yaxis, encoders, longest=60)
     ax.set(xlabel="Decoder", ylabel="Encoder", title="Accuracy")
+    return ax
+
+
+def trade_off(
+    accuracy: ArrayLike,
+    cost: ArrayLike,
+    names: _Names,
+    cost_name: str = "Nanoseconds a row",
+    *,
+    ax: Axes | None = None,
+) -> Axes:
+    """A point for each model. Those that nothing beats on both counts are joined and named.
+
+    `accuracy` is from 0 to 1, and `cost` is positive; NaN marks a model that has no result.
+    """
+    shares, costs = np.asarray(accuracy, np.float64), np.asarray(cost, np.float64)
+    if not shares.shape == costs.shape == (len(names),) or len(names) > _MOST_MODELS:
+        raise ValueError(f"accuracy, cost and names must be of one length, at most {_MOST_MODELS}")
+    best = np.flatnonzero(unbeaten(shares, costs))
+    if len(best) == 0 or np.any((shares < 0) | (shares > 1) | (costs <= 0) | np.isinf(costs)):
+        raise ValueError("accuracy must hold shares from 0 to 1, and cost positive numbers")
+    best = best[np.argsort(costs[best], kind="stable")]
+    ax = ax or _new_axes(6, 12)
+    ax.scatter(costs, shares, color="#999999", s=16)
+    ax.step(costs[best], shares[best], "o-", where="post", color=_BLUE)
+    for number, model in enumerate(best, 1):
+        point = costs[model], shares[model]
+        ax.annotate(str(number), point, xytext=(-9, 5), textcoords="offset points", color=_BLUE)
+    named = (
+        f"{n}  {_short(names[model], 60)}, {shares[model]:.1%}" for n, model in enumerate(best, 1)
+    )
+    key = {"parse_math": False, "usetex": False, "fontsize": 9, "in_layout": False}
+    box = {"facecolor": "white", "edgecolor": "#cccccc", "alpha": 0.8}
+    ax.text(
+        0.97, 0.04, "\n".join(named), transform=ax.transAxes, ha="right", ma="left", bbox=box, **key
+    )
+    ax.yaxis.set_major_formatter(PercentFormatter(1))
+    ax.set(xscale="log", xlabel=cost_name, ylabel="Accuracy", title="Accuracy against cost")
     return ax
 
 
@@ -239,14 +286,17 @@ def _annotate(image: AxesImage, values: np.ma.MaskedArray[Any, Any], form: str) 
         )
 
 
+def _short(name: object, longest: int) -> str:
+    """Cut in the middle, as long names often differ only at their ends."""
+    text = "".join(c if c.isprintable() else " " for c in str(name))
+    tail = longest // 3
+    return text if len(text) <= longest else f"{text[: longest - tail - 1]}\u2026{text[-tail:]}"
+
+
 def _name_ticks(axis: Axis, names: _Names, longest: int = _LONGEST_NAME) -> None:
     """Names every class that there is room for, as plain text."""
     step = math.ceil(len(names) / _MOST_TICKS)
-    texts = ["".join(c if c.isprintable() else " " for c in str(n)) for n in list(names)[::step]]
-    # Cut in the middle, as long names often differ only at their ends.
-    tail = longest // 3
-    head = longest - tail - 1
-    texts = [t if len(t) <= longest else f"{t[:head]}\u2026{t[-tail:]}" for t in texts]
+    texts = [_short(name, longest) for name in list(names)[::step]]
     style: dict[str, Any] = {"fontsize": 8} if len(texts) > _MOST_ANNOTATED else {}
     if axis is axis.axes.xaxis and max(map(len, texts)) > (2 if style else 3):
         style |= {"rotation": 90 if style else 45, "rotation_mode": "anchor"}

@@ -157,17 +157,41 @@ def test_a_model_from_python_matches_labels_by_value(cli):
     assert json.loads(cli(f"evaluate m {save('a.csv', rows)} --format json"))["accuracy"] == 1
 
 
-def test_compare_alone_is_shoguns_experiment(cli, monkeypatch):
+def test_compare_alone_is_shoguns_experiment_and_our_defaults(cli, monkeypatch):
     fits, fit = [], ecoc.ECOCClassifier.fit
     monkeypatch.setattr(ecoc.ECOCClassifier, "fit", lambda *a: fits.append(a) or fit(*a))
     title, _, _, *lines = cli("compare").splitlines()
     rows = [line.split() for line in lines]
     assert "2,810 rows train, 2,810 test" in title
-    assert (len(rows), len(fits)) == (30, 6)
-    assert [int(row[2]) for row in rows[::5]] == [9, 27, 45, 10, 23, 35]
-    accuracy = {(row[0], row[1]): float(row[-1].rstrip("%")) for row in rows}
+    assert (len(rows), len(fits)) == (33, 9)
+    assert [int(row[2]) for row in rows[:30:5]] == [9, 27, 45, 10, 23, 35]
+    accuracy = {(row[0], row[1]): float(row[5].rstrip("%")) for row in rows}
     assert accuracy["ovo", "hd"] == pytest.approx(96.8, abs=0.7)
     assert accuracy["ovo", "aed"] < 80
+    assert [(row[0], row[8]) for row in rows[30:]] == [
+        ("auto", k) for k in ("linear", "learned", "rbf")
+    ]
+    assert max(rows, key=lambda row: (row[5], row[-1] == "*"))[-1] == "*"
+
+
+def test_compare_marks_the_models_that_nothing_beats(cli):
+    results = json.loads(cli(f"compare {save('a.csv', blobs('abcdef'))} --format json"))
+    points = [(r["accuracy"], -r["row_nanoseconds"]) for r in results if r["accuracy"] is not None]
+    for result in filter(lambda r: r["accuracy"] is not None, results):
+        own = result["accuracy"], -result["row_nanoseconds"]
+        rivals = [p for p in points if p != own and p[0] >= own[0] and p[1] >= own[1]]
+        assert result["unbeaten"] == (not rivals)
+        assert result["n_bytes"] > 0
+
+
+def test_a_budget_gives_an_int8_model_within_it(cli):
+    data = save("a.csv", blobs("abcdef"))
+    cli(f"train {data} -o m --kernel learned --max-bytes 400 --n-projections 2")
+    facts = json.loads(cli("inspect m --format json"))
+    assert (facts["dtype"], facts["projections"]) == ("int8", 2)
+    assert 350 < facts["n_bytes"] <= 400
+    assert "least that would do" in cli.error(f"train {data} -o m --max-bytes 10")
+    assert "--kernel learned" in cli.error(f"train {data} -o m --kernel rbf --n-projections 2")
 
 
 def test_compare_on_a_test_file_is_train_then_evaluate(cli, letter):
@@ -194,14 +218,14 @@ def test_compare_holds_rows_out(cli, option, title):
     save("a.svm", "".join(f"{i % 3} {i + 1}:1\n" for i in range(30)))
     lines = cli(f"compare a.svm --encoder ovr --decoder llb {option}").splitlines()
     assert title in lines[0]
-    assert float(lines[-1].split()[-1].rstrip("%")) < 50
+    assert float(lines[-1].split()[5].rstrip("%")) < 50
 
 
 def test_compare_goes_on_past_an_encoder_that_cannot_be_used(cli):
     save("a.csv", ROWS)
     line = "compare a.csv --decoders llb --format csv --encoders random_dense:n_columns=100"
     outcome = cli.run(f"{line},ovo")
-    assert [row[-1] for row in parsed(outcome.out)] == ["accuracy", "", "1.0"]
+    assert [row[5] for row in parsed(outcome.out)] == ["accuracy", "", "1.0"]
     assert "no result for random_dense" in outcome.err
     assert "100" in cli.error(line)
 

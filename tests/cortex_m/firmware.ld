@@ -1,4 +1,4 @@
-/* Memory that both emulated boards have. The firmware keeps nothing in RAM but its stack. */
+/* Memory that all the emulated boards have. The firmware keeps nothing in RAM but its stack. */
 MEMORY {
     FLASH (rx) : ORIGIN = 0, LENGTH = 256K
     RAM (rw) : ORIGIN = 0x20000000, LENGTH = 16K

@@ -119,7 +119,7 @@ def test_integer_code_never_overflows(tmp_path, n_features, steepness):
         """,
         *SANITIZE,
     )
-    assert ("int64_t clip_dot" in (tmp_path / "clip.h").read_text()) == (n_features > 7)
+    assert ("clip_long_dot" in (tmp_path / "clip.h").read_text()) == (n_features > 7)
     is_positive = predictor._model.coef > 0
     rows = np.where(np.vstack([is_positive, ~is_positive]), 32767, -32768).astype(np.int16)
     probabilities = np.frombuffer(run(program, given=rows.tobytes()), np.int32) / 2**30
@@ -133,4 +133,4 @@ def test_int8_works_at_any_scale_of_features(tmp_path, spread):
     classifier, X = trained(7, spread)
     predictor = with_plan(classifier, "int8", random_plan(np.random.default_rng(1), MAPS))
     assert_agrees(predictor, X, *c_answers(tmp_path, [predictor], X))
-    assert "m0_predict_int" not in (tmp_path / "m0.h").read_text()
+    assert ("m0_predict_int" in (tmp_path / "m0.h").read_text()) == (spread > 1)

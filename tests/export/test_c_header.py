@@ -6,7 +6,7 @@ import pandas as pd
 import pytest
 
 import ecoc
-from exported import SANITIZE, c_answers, compile_c, driver_source, run
+from exported import SANITIZE, assert_agrees, c_answers, compile_c, driver_source, run
 
 AWKWARD = [
     '"',
@@ -31,7 +31,7 @@ def fit(labels, columns=None, **options):
     classifier.fit(pd.DataFrame(X, columns=columns), y)
     return [
         ecoc.Predictor(classifier.to_predictor(dtype)._model, classes=np.asarray(labels))
-        for dtype in ("float32", "float64", *(() if "kernel" in options else ("int8",)))
+        for dtype in ("float32", "float64", "int8")
     ]
 
 
@@ -50,7 +50,8 @@ def varied():
     predictors = fit([1.5, 2.5, 1e300], ["a", "b", "c"], decoder="hd")
     decodings = [p._model.with_decoding(plan, "custom", 2.0, np.arange(9.0)) for p in predictors]
     kernel = fit(AWKWARD, kernel="rbf", n_components=5, encoder="ovr", probability=True)
-    return [*predictors, *map(ecoc.Predictor, decodings), *kernel]
+    learned = fit([0, 1, 2, 3], kernel="learned", n_components=35, n_projections=2)
+    return [*predictors, *map(ecoc.Predictor, decodings), *kernel, *learned]
 
 
 @pytest.mark.parametrize(
@@ -87,6 +88,25 @@ def test_fast_math_keeps_the_checks(tmp_path, varied, compiler):
     answers = c_answers(tmp_path, varied[:3], X, ["-O2", "-ffast-math"], compiler)
     for predictor, answer in zip(varied[:3], answers, strict=True):
         assert answer.classes.tolist() == [*predictor.predict_indices(X[:1]), -1, -1, -1]
+
+
+@pytest.mark.parametrize(
+    ("compiler", "option"), [("gcc", "-O2"), ("gcc", "-Os"), ("clang", "-fgnuc-version=0")]
+)
+@pytest.mark.parametrize("n_features", [48, 61])
+def test_loops_in_lanes_and_their_remainders(tmp_path, optdigits, compiler, option, n_features):
+    X, y = optdigits.X_train[:200, :n_features], optdigits.y_train[:200]
+    sizes = {"n_components": n_features, "n_projections": n_features // 3}
+    predictors = [
+        ecoc.ECOCClassifier("ovr", kernel=kernel, random_state=0, **sizes)
+        .fit(X, y)
+        .to_predictor(dtype)
+        for kernel in (None, "learned")
+        for dtype in ("float32", "int8")
+    ]
+    answers = c_answers(tmp_path, predictors, X, [option], compiler)
+    for predictor, answer in zip(predictors, answers, strict=True):
+        assert_agrees(predictor, X, answer, 5e-3)
 
 
 def test_overflow_gives_minus_one_and_int8_saturates(tmp_path):

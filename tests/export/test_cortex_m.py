@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 import ecoc
-from cortex_m import BOARDS, TOOLS, Firmware
+from cortex_m import BOARDS, TOOLS, Firmware, run_tool
 from exported import require
 
 # docs/exporting.md promises this much beside the arrays, at -Os.
@@ -40,9 +40,14 @@ def test_float_features(tmp_path, optdigits, cpu, dtype):
     assert check(tmp_path, predictor, cpu, "model_predict", optdigits.X_test[:100])
 
 
-def test_rbf_kernel(tmp_path, optdigits):
-    predictor = fit(optdigits, kernel="rbf", n_components=32, decoder="llb").to_predictor()
-    assert check(tmp_path, predictor, "cortex-m3", "model_predict", optdigits.X_test[:50])
+@pytest.mark.parametrize("cpu", BOARDS)
+@pytest.mark.parametrize("options", [{"kernel": "rbf"}, {"kernel": "learned", "n_projections": 15}])
+def test_kernels(tmp_path, optdigits, cpu, options):
+    clf, X = fit(optdigits, n_components=43, **options), optdigits.X_test[:50]
+    assert check(tmp_path, clf.to_predictor(), cpu, "model_predict", X)
+    assert not check(tmp_path, clf.to_predictor("int8"), cpu, "model_predict_int", X)
+    code = run_tool("arm-none-eabi-objdump", "-d", "firmware", cwd=tmp_path)
+    assert ("smlad" in code) == (cpu == "cortex-m4")
 
 
 @pytest.mark.parametrize(

@@ -34,7 +34,9 @@ def fit(optdigits, letter):
 def check(answers_of, folder, classifier, X, dtypes=DTYPES):
     predictors = [classifier.to_predictor(dtype) for dtype in dtypes]
     for predictor, answers in zip(predictors, answers_of(folder, predictors, X), strict=True):
-        assert_agrees(predictor, X, answers)
+        # A similarity may round to the next of int8's 16,383 steps.
+        is_stepped = classifier.kernel and predictor.dtype == "int8"
+        assert_agrees(predictor, X, answers, 5e-3 if is_stepped else 1e-4)
         # Only near-ties get this far, and of those only a few may fall the other way.
         assert np.sum(answers.classes != predictor.predict_indices(X)) <= 2
 
@@ -61,9 +63,18 @@ def test_probabilities_and_costs(answers_of, fit, tmp_path, encoder, costs):
 
 
 @every_route
-def test_rbf_kernel(answers_of, fit, tmp_path):
-    fitted = fit("letter", encoder="ovr", kernel="rbf", n_components=48, standardize=True)
-    check(answers_of, tmp_path, *fitted, dtypes=("float32", "float64"))
+@pytest.mark.parametrize("kernel", ["rbf", "learned"])
+@pytest.mark.parametrize(
+    ("data", "n_components", "options"),
+    [
+        ("letter", 48, {"standardize": True}),
+        ("letter", 7, {"encoder": "ovo"}),
+        ("optdigits", 64, {"probability": True, "costs": True}),
+        ("optdigits", 700, {"encoder": "random_dense", "decoder": "llb"}),
+    ],
+)
+def test_kernels(answers_of, fit, tmp_path, kernel, data, n_components, options):
+    check(answers_of, tmp_path, *fit(data, kernel=kernel, n_components=n_components, **options))
 
 
 @every_route

@@ -41,3 +41,12 @@ def test_files_with_an_input_stage_and_a_curve_open_whole():
         assert_allclose(kept.decision_function(wide), expected["kept_scores"], atol=1e-5)
     for predictor, path in zip(predictors, paths, strict=True):
         assert predictor._model.to_bytes() == path.read_bytes()
+
+
+@pytest.mark.parametrize("name", ["learned", "learned_int8", "kernel_int8"])
+def test_files_with_a_projection_or_rounded_landmarks_open_whole(name):
+    path = GOLDEN / f"v1_{name}.ecoc"
+    predictor = ecoc.load(path)
+    with np.load(GOLDEN / "v1_kernels_expected.npz") as expected:
+        assert_allclose(predictor.decision_function(expected["X"]), expected[name], atol=2e-3)
+    assert predictor._model.to_bytes() == path.read_bytes()

@@ -26,15 +26,25 @@ struct RbfKernel {
     std::size_t n_landmarks = 2048;         // with no more distinct rows, the kernel is exact
     LandmarkChooser choose_landmarks = {};  // by default, k-means centres
     std::uint64_t seed = 0;
+    /// Learns the landmarks and a projection of the rows, so that far fewer landmarks will do.
+    bool is_learned = false;
+    std::size_t n_projections = 0;  // the dimensions of a learned map, at most n_features
+
+    /// Its sizes are 0, which stands for "auto".
+    static RbfKernel learned(std::uint64_t seed = 0) { return {{}, 0, {}, seed, true}; }
+    /// With the sizes that suit these rows in place of any that are 0.
+    RbfKernel settled(const TrainingSet& data) const;
 };
 
 struct FeatureSettings {
     /// Gives each feature a weighted variance of 1 and, unless the layout is CSR, a mean of 0.
     bool standardize = false;
     std::optional<RbfKernel> kernel;
-    /// Without a kernel, leaves out all but the kept_features(). The model's weights then have a
-    /// row for each of those, and its input stage lists them.
+    /// Leaves out all but the kept_features(), unless there is a kernel that isn't learned. The
+    /// model's first weights then have a row for each of those, and its input stage lists them.
     bool drop_unused = false;
+
+    bool drops_unused() const { return drop_unused && (!kernel || kernel->is_learned); }
 };
 
 class NystroemMap;

@@ -35,6 +35,9 @@ struct MachineSettings {
     bool try_narrowing = true;
     /// Is told of a FeatureSpace::dominant_feature() before the columns are trained.
     std::function<void(std::size_t feature)> on_dominant_feature = {};
+    /// The most that Model::n_bytes() may be once the model is compiled to int8, or 0 for no limit.
+    /// Whatever is left to "auto" is chosen to fit.
+    std::uint64_t max_bytes = 0;
 };
 
 /// The costly half of training, ready for any number of calls to with_decoder().
@@ -79,9 +82,11 @@ public:
     EvidenceSource training_evidence(const Model& trained, const TrainingSet& data) const;
 
 private:
+    friend class Budget;
     friend class Trainer;
 
     bool is_settled() const { return strategy_.encoder_ && strategy_.decoder_; }
+    LinearMulticlassMachine sized_like(const Model& trained) const;
     LinearMulticlassMachine settled(const TrainingSet& data) const;
     LinearMulticlassMachine settled_decoder(const std::string& encoder, std::size_t n_classes,
                                             std::size_t n_features) const;
@@ -124,8 +129,11 @@ private:
     const TrainedColumns& map_and_train(const LinearMulticlassMachine& machine,
                                         const Control& control, const Model* start,
                                         const std::optional<Codebook>& code);
+    const TrainedColumns& train_within_budget(const LinearMulticlassMachine& machine,
+                                              const Control& control, const Model* start);
 
     TrainingSet data_;
+    std::shared_ptr<const Decoder> budgeted_decoder_;  // what "auto" means for the last columns
     std::optional<FeatureSpace> space_;
     std::optional<TrainedColumns> columns_;
 };

@@ -4,6 +4,7 @@
 //   [probabilities, costs] -> class
 #pragma once
 
+#include <cmath>
 #include <cstddef>
 #include <cstdint>
 #include <map>
@@ -81,12 +82,26 @@ struct InputStage {
     }
 };
 
-/// z[m] = exp(-|u - landmarks[m]|^2), where u[i] = (x[i] - offset[i]) * scale[i].
-/// `scale` includes the square root of gamma.
+/// z[m] = exp(-|u - landmarks[m]|^2). A row x has the coordinates u = (x - offset) * scale or, in a
+/// learned map, the outputs of a projection. Either includes the square root of gamma.
 struct RbfMap {
-    std::vector<double> offset;     // Model::n_kept_features()
-    std::vector<double> scale;      // Model::n_kept_features()
-    std::vector<double> landmarks;  // Weights::n_inputs x Model::n_kept_features()
+    std::vector<double> offset;     // Model::n_kept_features(), or empty with a projection
+    std::vector<double> scale;      // likewise
+    std::vector<double> landmarks;  // Weights::n_inputs x n_dimensions()
+    Weights projection = {};        // in the model's precision, or without values
+    /// In an int8 model, every value of the landmarks is from -127 to 127 of these. Otherwise 0.
+    double landmark_step = 0;
+
+    bool is_projected() const { return projection.values != nullptr; }
+    std::size_t n_features() const { return is_projected() ? projection.n_inputs : scale.size(); }
+    std::size_t n_dimensions() const {
+        return is_projected() ? projection.n_outputs : scale.size();
+    }
+    std::size_t n_landmarks() const { return landmarks.size() / n_dimensions(); }
+    /// A value of the landmarks, to the nearest step.
+    std::int8_t steps_of(std::size_t position) const {
+        return std::int8_t(std::lround(landmarks[position] / landmark_step));
+    }
 };
 
 /// The weights read the input stage's values as they are.
@@ -176,9 +191,30 @@ struct Model {
         return input.features.empty() ? n_features : input.features.size();
     }
 
+    /// The weights that read the input stage's values, or null for a kernel without a projection.
+    const Weights* first_weights() const {
+        return !kernel ? &weights : kernel->is_projected() ? &kernel->projection : nullptr;
+    }
+    /// Of all the numbers that prediction reads, in the model's precision.
+    std::uint64_t n_bytes() const;
+    /// Those of a row with this many values, but for decoding.
+    std::uint64_t n_multiply_adds(std::size_t n_row_values) const;
+
     /// Throws std::invalid_argument unless the parts fit together.
     void validate() const;
 };
+
+/// Enough of a model to tell the size of its feature map and weights, before it is trained.
+struct ModelShape {
+    Precision precision;
+    std::uint64_t n_inputs, n_outputs;
+    std::uint64_t n_landmarks = 0, n_projections = 0;  // 0 for none
+
+    std::uint64_t n_bytes() const;
+};
+
+/// What a plan adds to Model::n_bytes().
+std::uint64_t plan_bytes(const Plan& plan, Precision precision);
 
 /// Makes a trained float64 model ready to deploy. A linear plan is folded into the weights where
 /// that is cheaper, after which the outputs are class scores rather than the codebook's margins.

@@ -22,7 +22,9 @@ public:
     const Decoder& decoder() const;
 
 private:
+    friend class Budget;
     friend class LinearMulticlassMachine;
+    friend class Trainer;
 
     std::shared_ptr<const Encoder> encoder_;
     std::shared_ptr<const Decoder> decoder_;

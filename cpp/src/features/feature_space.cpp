@@ -4,6 +4,7 @@
 
 #include "base/require.hpp"
 #include "features/feature_selection.hpp"
+#include "features/learned_map.hpp"
 #include "features/nystroem.hpp"
 #include "features/outliers.hpp"
 #include "features/scaling.hpp"
@@ -12,10 +13,29 @@ namespace ecoc {
 namespace {
 
 bool is_same_map(const RbfMap& a, const RbfMap& b) {
-    return a.offset == b.offset && a.scale == b.scale && a.landmarks == b.landmarks;
+    return a.offset == b.offset && a.scale == b.scale && a.landmarks == b.landmarks &&
+           a.projection.bias == b.projection.bias;
 }
 
 }  // namespace
+
+RbfKernel RbfKernel::settled(const TrainingSet& data) const {
+    RbfKernel kernel = *this;
+    if (!is_learned) {
+        if (n_landmarks == 0) kernel.n_landmarks = RbfKernel().n_landmarks;
+        return kernel;
+    }
+    // Beside the projection of wide rows, a larger map costs little more.
+    const std::size_t K = data.n_classes(), d = data.n_features();
+    const bool is_wide = d > 256;
+    if (n_landmarks == 0)
+        kernel.n_landmarks = std::clamp<std::size_t>(4 * K, is_wide ? 512 : 256, 2048);
+    // Few rows can't show which dimensions to do without.
+    const bool are_few = data.n_rows() < 30 * d;
+    if (n_projections == 0) kernel.n_projections = are_few ? 128 : K > 32 ? 64 : is_wide ? 48 : 32;
+    kernel.n_projections = std::min(kernel.n_projections, d);
+    return kernel;
+}
 
 TrainingSet without_weightless_rows(const TrainingSet& data) {
     std::vector<std::size_t> kept;
@@ -29,20 +49,30 @@ TrainingSet without_weightless_rows(const TrainingSet& data) {
 FeatureSpace::FeatureSpace(const TrainingSet& data, const FeatureSettings& settings,
                            const Control& control)
     : settings_(settings), raw_(std::make_shared<TrainingSet>(without_weightless_rows(data))) {
-    if (settings.kernel) check_rbf_kernel(*raw_, *settings.kernel);
-    if (settings.drop_unused && !settings.kernel) kept_ = kept_features(*raw_);
+    if (settings.drops_unused()) kept_ = kept_features(*raw_);
     select_features();
+    if (settings.kernel) {
+        settings_.kernel = settings.kernel->settled(*inputs_);
+        check_rbf_kernel(*inputs_, *settings_.kernel);
+    }
     if (settings.standardize || settings.kernel) {
+        const auto& kernel = settings_.kernel;
+        const bool is_learned = kernel && kernel->is_learned;
         const Moments moments(*inputs_, summary_);
-        if (settings.standardize)
+        if (!settings.standardize) dominant_feature_ = moments.dominant_feature(summary_);
+        // A learned map promises to need no tuning, and a gamma is for the features as they are.
+        if (settings.standardize || (dominant_feature_ && is_learned && !kernel->gamma)) {
             scaling_ = moments.standardizing(!raw_->features().is_sparse());
-        else
-            dominant_feature_ = moments.dominant_feature(summary_);
-        if (!settings.standardize && !dominant_feature_ && !settings.kernel->gamma)
+            dominant_feature_.reset();
+        } else if (!dominant_feature_ && !is_learned && !kernel->gamma) {
             dominant_feature_ = moments.distant_feature();
-        if (settings.kernel)
-            nystroem_ = std::make_shared<NystroemMap>(
-                fit_rbf_map(*inputs_, moments, scaling_, *settings.kernel, control), control);
+        }
+        if (dominant_feature_ && !kept_.empty()) dominant_feature_ = kept_[*dominant_feature_];
+        if (kernel)
+            nystroem_ =
+                std::make_shared<NystroemMap>((is_learned ? learn_rbf_map : fit_rbf_map)(
+                                                  *inputs_, moments, scaling_, *kernel, control),
+                                              control);
     }
     map_rows(control);
 }
@@ -88,7 +118,7 @@ Model FeatureSpace::fold(ColumnWeights weights) const {
     model.scaling = scaling_;
     model.input.features = kept_;
     model.feature_summary = summary_;
-    if (!nystroem_)
+    if (model.first_weights())
         if (const auto typical = typical_rows(*inputs_, model))
             model.feature_summary = summarize_features(*inputs_, *typical);
     return model;

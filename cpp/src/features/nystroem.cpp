@@ -4,46 +4,46 @@
 #include <algorithm>
 #include <cmath>
 #include <memory>
-#include <numeric>
 #include <string>
 #include <utility>
 
 #include "base/in_order.hpp"
 #include "base/large_pages.hpp"
 #include "base/memory.hpp"
-#include "base/random.hpp"
 #include "base/require.hpp"
-#include "data/distinct_rows.hpp"
-#include "features/k_means.hpp"
+#include "features/landmarks.hpp"
+#include "runtime/landmark_factor.hpp"
 #include "runtime/output_predictor.hpp"
 
 namespace ecoc {
 namespace {
 
-using RowMatrix = Eigen::Matrix<double, Eigen::Dynamic, Eigen::Dynamic, Eigen::RowMajor>;
-
 // Bounds the folded weights at |w| / sqrt(ridge), which keeps float32 prediction accurate.
 constexpr double ridge = 1e-5;
+// A learned map is meant for int8, and for C = 1, which the gain turns into an SVM's 16.
+constexpr double learned_ridge = 1e-3, learned_gain = 4;
 constexpr std::size_t max_landmarks = 20'000;
-constexpr std::size_t sample_rows_per_landmark = 20;
 constexpr std::size_t landmarks_a_predictor = 96;
 constexpr std::size_t rows_a_task = 4 * LowerSolver::batch;
 // Smaller numbers change nothing, and their products are subnormal, which is slow.
-constexpr double negligible_distance = 50;
 constexpr double negligible_value = 1e-15;
 
-// Predictors whose outputs are the kernel's values, each for the next few landmarks.
+// Predictors whose outputs are the kernel's values, each for the next few landmarks. They read a
+// learned map's projected rows.
 std::vector<Predictor> similarity_predictors(const RbfMap& rbf) {
-    const std::size_t d = rbf.scale.size(), m = rbf.landmarks.size() / d;
+    const std::size_t d = rbf.n_dimensions(), m = rbf.n_landmarks();
+    RbfMap part{rbf.offset, rbf.scale, {}};
+    part.offset.resize(d, 0);
+    part.scale.resize(d, 1);
     std::vector<Predictor> predictors;
     for (std::size_t first = 0; first < m; first += landmarks_a_predictor) {
         const std::size_t count = std::min(landmarks_a_predictor, m - first);
         std::vector<double> identity(count * count);
         for (std::size_t l = 0; l < count; ++l) identity[l * count + l] = 1;
         const double* points = rbf.landmarks.data() + first * d;
+        part.landmarks.assign(points, points + count * d);
         predictors.push_back(output_predictor(
-            Weights::from_coefficients(identity.data(), count, std::vector<double>(count)),
-            RbfMap{rbf.offset, rbf.scale, {points, points + count * d}}));
+            Weights::from_coefficients(identity.data(), count, std::vector<double>(count)), part));
     }
     return predictors;
 }
@@ -60,42 +60,6 @@ double overall_deviation(const Moments& moments, const Scaling& scaling) {
     return std::hypot(within.stableNorm(), between.stableNorm()) / std::sqrt(double(means.size()));
 }
 
-// Distinct rows, each with the weight of all its copies; at random if they outnumber the landmarks.
-// However rare, every class has one.
-std::pair<TrainingSet, std::vector<double>> sample_rows(const TrainingSet& data,
-                                                        const RbfKernel& kernel) {
-    const DistinctRows distinct(data);
-    std::vector<std::size_t> groups(distinct.first.size());
-    std::iota(groups.begin(), groups.end(), std::size_t{0});
-    if (groups.size() > kernel.n_landmarks) Random(kernel.seed).shuffle(groups);
-    std::vector<std::size_t> rows;
-    std::vector<double> weights;
-    std::vector<bool> has_row(data.n_classes());
-    for (const std::size_t group : groups) {
-        const std::size_t row = distinct.first[group], k = std::size_t(data.classes()[row]);
-        if (rows.size() >= sample_rows_per_landmark * kernel.n_landmarks && has_row[k]) continue;
-        has_row[k] = true;
-        rows.push_back(row);
-        weights.push_back(distinct.weights[group]);
-    }
-    return {data.subset(rows), std::move(weights)};
-}
-
-std::vector<double> choose_landmarks(const TrainingSet& sample, const RbfKernel& kernel,
-                                     const Control& control) {
-    const std::size_t d = sample.n_features(), m = std::min(kernel.n_landmarks, sample.n_rows());
-    if (m < sample.n_rows()) {
-        if (!kernel.choose_landmarks) return cluster_centres(sample, m, kernel.seed, control);
-        std::vector<double> chosen = kernel.choose_landmarks(sample, m);
-        require(chosen.size() == m * d && all_finite(chosen),
-                "the chosen landmarks must be n_landmarks x n_features finite numbers");
-        return chosen;
-    }
-    std::vector<double> rows(m * d);
-    for (std::size_t row = 0; row < m; ++row) sample.features().read_row(row, &rows[row * d]);
-    return rows;
-}
-
 }  // namespace
 
 void check_rbf_kernel(const TrainingSet& data, const RbfKernel& kernel) {
@@ -104,8 +68,12 @@ void check_rbf_kernel(const TrainingSet& data, const RbfKernel& kernel) {
     require(kernel.n_landmarks >= 1 && kernel.n_landmarks <= max_landmarks,
             "a kernel takes from 1 to 20000 landmarks (n_components)");
     const std::size_t d = data.n_features(), m = std::min(kernel.n_landmarks, data.n_rows());
+    // Landmarks have all the features or, with a projection, its dimensions.
+    const auto p = double(kernel.n_projections);
+    const double map_bytes = kernel.is_learned ? (48 * p + 1024) * double(d) + 400 * p * double(m)
+                                               : 48 * double(d) * double(m);
     require_memory(
-        double(m) * (4 * double(data.n_rows()) + 32 * double(m) + 48 * double(d)) + 400 * double(d),
+        double(m) * (4 * double(data.n_rows()) + 32 * double(m)) + map_bytes + 400 * double(d),
         "a kernel map of " + std::to_string(data.n_rows()) + " rows of " + std::to_string(d) +
             " features on " + std::to_string(m) + " landmarks",
         "use fewer landmarks (n_components) or features, or no kernel");
@@ -137,22 +105,16 @@ RbfMap fit_rbf_map(const TrainingSet& data, const Moments& moments,
     return rbf;
 }
 
-NystroemMap::NystroemMap(RbfMap rbf, const Control& control) : rbf_(std::move(rbf)) {
-    const auto d = Eigen::Index(rbf_.scale.size()), m = Eigen::Index(rbf_.landmarks.size()) / d;
-    const Eigen::Map<const RowMatrix> landmarks(rbf_.landmarks.data(), m, d);
-    factor_.reset(std::size_t(m));
-    parallel_for(factor_.size(), control, [&](std::size_t task, Worker&) {
-        for (auto a = Eigen::Index(task), b = a; b < m; ++b) {
-            const double distance = (landmarks.row(a) - landmarks.row(b)).squaredNorm();
-            factor_.row(task)[b] = distance < negligible_distance ? std::exp(-distance) : 0;
-        }
-    });
-    parallel_for(1, control, [&](std::size_t, Worker& worker) { factor_.factor(ridge, worker); });
-}
+NystroemMap::NystroemMap(RbfMap rbf, const Control& control)
+    : rbf_(std::move(rbf)),
+      factor_(landmark_factor(rbf_, rbf_.is_projected() ? learned_ridge : ridge, control)),
+      gain_(rbf_.is_projected() ? learned_gain : 1) {}
 
 TrainingSet NystroemMap::transform(const TrainingSet& data, const Control& control) const {
     const std::size_t n = data.n_rows(), m = factor_.size();
     const std::vector<Predictor> predictors = similarity_predictors(rbf_);
+    std::optional<Predictor> projector;
+    if (rbf_.is_projected()) projector = output_predictor(rbf_.projection);
     const LowerSolver solver(factor_);
     const auto mapped = std::make_shared<LargeVector<float>>(n * m);
     parallel_for(
@@ -160,7 +122,12 @@ TrainingSet NystroemMap::transform(const TrainingSet& data, const Control& contr
             LowerSolver::Batch batch(solver);
             const std::size_t step = batch.step(), end = std::min(n, (task + 1) * rows_a_task);
             for (std::size_t first = task * rows_a_task; first < end; first += solver.batch) {
-                const Rows rows = data.features().slice(first, std::min(solver.batch, end - first));
+                Rows rows = data.features().slice(first, std::min(solver.batch, end - first));
+                std::vector<double> projected;
+                if (projector) {
+                    projected = projector->outputs(rows);
+                    rows = Rows::dense(projected.data(), rows.n_rows, rbf_.n_dimensions());
+                }
                 for (std::size_t p = 0; p < predictors.size(); ++p) {
                     worker.checkpoint();
                     const std::vector<double> values = predictors[p].outputs(rows);
@@ -178,7 +145,7 @@ TrainingSet NystroemMap::transform(const TrainingSet& data, const Control& contr
                     for (std::size_t l = 0; l < m; ++l)
                         out[l] = std::abs(solved[l * step]) < negligible_value
                                      ? 0
-                                     : float(solved[l * step]);
+                                     : float(gain_ * solved[l * step]);
                 }
             }
         });
@@ -189,12 +156,14 @@ void NystroemMap::fold(std::vector<double>& coef) const {
     const std::size_t m = factor_.size();
     in_order(coef.size() / m, host_control(),
              [&](std::size_t j) { factor_.solve_upper(&coef[j * m]); });
+    for (double& weight : coef) weight *= gain_;
 }
 
 void NystroemMap::unfold(std::vector<double>& coef) const {
     const std::size_t m = factor_.size();
     in_order(coef.size() / m, host_control(),
              [&](std::size_t j) { factor_.multiply_upper(&coef[j * m]); });
+    for (double& weight : coef) weight /= gain_;
 }
 
 }  // namespace ecoc

@@ -6,9 +6,9 @@
 #include <optional>
 #include <vector>
 
-#include "data/algebra/symmetric_matrix.hpp"
 #include "ecoc/feature_space.hpp"
 #include "features/scaling.hpp"
+#include "simd/algebra/symmetric_matrix.hpp"
 
 namespace ecoc {
 
@@ -33,6 +33,7 @@ public:
 private:
     RbfMap rbf_;
     Cholesky factor_;  // G'
+    double gain_;      // multiplies the mapped rows
 };
 
 }  // namespace ecoc

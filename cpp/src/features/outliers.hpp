@@ -8,8 +8,8 @@
 
 namespace ecoc {
 
-/// The rows of a linear model's inputs that aren't far from the rest, or nothing if none is. A few
-/// wild rows would otherwise set int8's ranges, and leave the others no digits.
+/// The rows that a model's first weights read that aren't far from the rest, or nothing if none is.
+/// A few wild rows would otherwise set int8's ranges, and leave the others no digits.
 std::optional<RowList> typical_rows(const TrainingSet& inputs, const Model& model);
 
 }  // namespace ecoc

@@ -7,13 +7,18 @@ ecoc_configure(ecoc_runtime_static)
 ecoc_add_sources(ecoc_runtime_static ${sources})
 if(NOT MSVC)
   # The library is meant for devices, and only the kernels gain from -O3.
-  set_source_files_properties(c_api.cpp code_matrix.cpp model.cpp plan.cpp engine/input_stage.cpp
-    engine/plan_shapes.cpp file/deserialize.cpp file/model_file.cpp file/serialize.cpp
-    file/system_file.cpp ../base/parallel.cpp
-    PROPERTIES COMPILE_OPTIONS $<$<CONFIG:Release>:-Os>)
-  set_source_files_properties(predictor.cpp rows.cpp engine/compiled_term.cpp engine/engine.cpp
-    engine/feature_map.cpp engine/int8_stage.cpp engine/output_stage.cpp
-    PROPERTIES COMPILE_OPTIONS "$<$<CONFIG:Release>:-O2;-ftree-vectorize>")
+  set_source_files_properties(c_api.cpp code_matrix.cpp model.cpp plan.cpp engine/compiled_term.cpp
+    engine/coordinates.cpp engine/engine.cpp engine/feature_map.cpp engine/input_stage.cpp
+    engine/int8_stage.cpp engine/plan_shapes.cpp file/deserialize.cpp
+    file/model_file.cpp file/serialize.cpp file/system_file.cpp ../base/parallel.cpp
+    ../simd/dispatch.cpp PROPERTIES COMPILE_OPTIONS $<$<CONFIG:Release>:-Os>)
+  set_source_files_properties(predictor.cpp rows.cpp engine/int8_product.cpp engine/output_stage.cpp
+    engine/typed_engine.cpp PROPERTIES COMPILE_OPTIONS "$<$<CONFIG:Release>:-O2;-ftree-vectorize>")
+  # Only a sanitizer, ours or a host project's, asks for the types of the engine's stages.
+  if(PROJECT_IS_TOP_LEVEL AND NOT ECOC_SANITIZE)
+    file(GLOB stages engine/*.cpp)
+    set_property(SOURCE ${stages} APPEND PROPERTY COMPILE_OPTIONS -fno-rtti)
+  endif()
   # These kernels call nothing that throws, and their loops are in vectors already.
   get_target_property(kernels ecoc_runtime_static SOURCES)
   list(FILTER kernels INCLUDE REGEX "_simd[.]cpp$")
@@ -21,7 +26,7 @@ if(NOT MSVC)
     $<$<CONFIG:Release>:-fno-exceptions$<SEMICOLON>-fno-asynchronous-unwind-tables>
     $<$<CXX_COMPILER_ID:GNU>:-fno-tree-loop-vectorize>)
   target_compile_options(ecoc_runtime_static PRIVATE
-    $<$<CXX_COMPILER_ID:GNU>:-fno-align-functions -fno-align-jumps>)
+    $<$<CXX_COMPILER_ID:GNU>:-fno-align-functions -fno-align-jumps -fno-plt>)
 endif()
 if(ECOC_EMULATE_AVX512)
   set_source_files_properties(../simd/dispatch.cpp PROPERTIES COMPILE_DEFINITIONS ECOC_EMULATES_AVX512)

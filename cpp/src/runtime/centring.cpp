@@ -39,9 +39,10 @@ bool is_float32(double value) { return std::abs(value) < 1e38 && double(float(va
 }  // namespace
 
 double influence(const Model& model, std::size_t input) {
-    if (model.kernel) return std::abs(model.kernel->scale[input]);
-    const std::size_t L = model.weights.n_outputs;
-    const double* weights = model.weights.trained_values() + input * L;
+    const Weights* first = model.first_weights();
+    if (!first) return std::abs(model.kernel->scale[input]);
+    const std::size_t L = first->n_outputs;
+    const double* weights = first->trained_values() + input * L;
     double largest = 0;
     for (std::size_t j = 0; j < L; ++j) largest = std::max(largest, std::abs(weights[j]));
     return largest;
@@ -49,7 +50,8 @@ double influence(const Model& model, std::size_t input) {
 
 std::vector<FarInput> far_inputs(const Model& model) {
     std::vector<FarInput> far;
-    if (!model.weights.has_values() || (!model.feature_summary && !model.kernel)) return far;
+    if (!model.weights.has_values() || (!model.feature_summary && model.first_weights()))
+        return far;
     for (std::size_t i = 0; i < model.n_kept_features(); ++i) {
         const auto [least, most, centre] = extent_of(model, i);
         const double size = std::abs(centre), range = most - least;
@@ -68,16 +70,13 @@ std::vector<FarInput> far_inputs(const Model& model) {
 void centre(Model& model, const std::vector<FarInput>& far) {
     if (far.empty()) return;
     model.input.offsets.resize(model.n_kept_features());
-    const std::size_t L = model.weights.n_outputs;
-    const double* weights = model.weights.trained_values();
+    Weights& first = model.kernel ? model.kernel->projection : model.weights;
     for (const FarInput& one : far) {
         const std::size_t i = one.input;
         model.input.offsets[i] += one.centre;
-        if (model.kernel)
-            model.kernel->offset[i] -= one.centre;
-        else
-            for (std::size_t j = 0; j < L; ++j)
-                model.weights.bias[j] += weights[i * L + j] * one.centre;
+        if (!first.has_values()) model.kernel->offset[i] -= one.centre;
+        for (std::size_t j = 0, L = first.n_outputs; j < L; ++j)
+            first.bias[j] += first.trained_values()[i * L + j] * one.centre;
         if (auto& summary = model.feature_summary)
             for (auto* values : {&summary->minimum, &summary->maximum, &summary->mean})
                 (*values)[i] -= one.centre;

@@ -12,7 +12,7 @@ struct FarInput {
     bool is_too_fine_for_float32;
 };
 
-/// The largest weight on an input of a float64 model, or with a kernel the input's scale.
+/// The largest weight on an input of a float64 model, or else the kernel's scale for it.
 double influence(const Model& model, std::size_t input);
 
 /// The inputs of a float64 model that lie far from zero, for their range and for their influence.

@@ -77,13 +77,9 @@ Model compile(const Model& trained, Precision precision, const Control& control)
     trained.validate();
     require(trained.weights.precision == Precision::float64,
             "only a float64 model can be compiled");
-    if (precision == Precision::int8) {
-        require(!trained.kernel,
-                "a model with an RBF kernel can't be int8, because its weights cancel each other "
-                "too finely; use float32");
-        require(trained.weights.has_values() && trained.feature_summary,
-                "int8 needs the ranges of the training features, and this model has none");
-    }
+    require(precision != Precision::int8 || !trained.first_weights() ||
+                (trained.weights.has_values() && trained.feature_summary),
+            "int8 needs the ranges of the training features, and this model has none");
     Model model = trained;
     if (trained.feature_summary || trained.kernel) model.narrowing.fine_features.clear();
     const std::vector<FarInput> far = far_inputs(trained);
@@ -96,9 +92,14 @@ Model compile(const Model& trained, Precision precision, const Control& control)
         model.weights = fold(model.weights, trained.plan);
         model.plan = detail::identity_plan(trained.n_classes());
     }
-    if (precision == Precision::float32) model.weights = narrow(model.weights);
-    if (precision == Precision::int8)
+    if (precision == Precision::float32) {
+        model.weights = narrow(model.weights);
+        if (model.kernel) model.kernel->projection = narrow(model.kernel->projection);
+    } else if (precision == Precision::int8 && model.kernel) {
+        quantize_kernel(model, control);
+    } else if (precision == Precision::int8) {
         model.weights = quantize(model.weights, *model.feature_summary, control);
+    }
     model.feature_summary.reset();
     return model;
 }

@@ -63,6 +63,29 @@ ECOC_SETUP void validate_input(const Model& model) {
         require_values(model.input.offsets, model.n_kept_features(), "feature offsets");
 }
 
+void validate_kernel(const RbfMap& rbf, const Weights& weights, std::size_t n_features) {
+    require(weights.has_values(), "an RBF map needs weights");
+    if (rbf.is_projected()) {
+        validate_weights(rbf.projection);
+        require(
+            rbf.projection.n_inputs == n_features && rbf.projection.precision == weights.precision,
+            "the model's projection is for other features, or of another precision");
+    }
+    require_values(rbf.offset, rbf.is_projected() ? 0 : n_features, "kernel offsets");
+    require_values(rbf.scale, rbf.offset.size(), "kernel scales");
+    require_size(rbf.n_dimensions(), weights.n_inputs);
+    require_values(rbf.landmarks, std::uint64_t(rbf.n_dimensions()) * weights.n_inputs,
+                   "landmarks");
+    const double step = rbf.landmark_step;
+    if (weights.precision != Precision::int8)
+        return require(step == 0, "only an int8 model has rounded landmarks");
+    bool sound = step > 0 && step < 1e15;
+    for (const double value : rbf.landmarks) sound &= std::abs(value) < 127.1 * step;
+    for (std::size_t i = 0; i < weights.n_inputs; ++i)
+        sound &= weights.input_offset[i] == 0 && weights.input_gain[i] == weights.input_gain[0];
+    require(sound, "an int8 kernel needs rounded landmarks, and one gain for all of them");
+}
+
 ECOC_SETUP void validate_curve(const ScoreCurve& curve) {
     constexpr std::size_t max_knots = 64;
     if (curve.knots.empty() && curve.slopes.empty()) return;
@@ -157,12 +180,7 @@ void Model::validate() const {
     validate_curve(curve);
     const std::size_t d = n_kept_features();
     if (kernel) {
-        require_size(d, weights.n_inputs);
-        require(weights.has_values() && weights.precision != Precision::int8,
-                "an RBF map needs float weights");
-        require_values(kernel->offset, d, "kernel offsets");
-        require_values(kernel->scale, d, "kernel scales");
-        require_values(kernel->landmarks, std::uint64_t(d) * weights.n_inputs, "landmarks");
+        validate_kernel(*kernel, weights, d);
     } else {
         require(weights.n_inputs == d, "the model's weights are for another number of features");
     }

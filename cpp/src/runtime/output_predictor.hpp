@@ -20,7 +20,7 @@ inline Model outputs_only(const Model& trained) {
 
 inline Predictor output_predictor(Weights weights, std::optional<RbfMap> kernel = {}) {
     Model model;
-    model.n_features = kernel ? kernel->scale.size() : weights.n_inputs;
+    model.n_features = kernel ? kernel->n_features() : weights.n_inputs;
     model.weights = std::move(weights);
     model.kernel = std::move(kernel);
     return Predictor(outputs_only(model));

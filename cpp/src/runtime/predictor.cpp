@@ -23,10 +23,8 @@ void check_request(const Model& model, const Rows& rows, const Results& results)
 // Enough multiply-adds to repay starting a thread, and few enough to answer Ctrl-C.
 std::size_t rows_per_task(const Model& model, const Rows& rows) {
     constexpr std::size_t task_work = std::size_t{1} << 23;
-    const std::size_t n_outputs = model.weights.n_outputs, n_inputs = model.weights.n_inputs;
     const std::size_t row_values = rows.is_sparse() ? rows.n_values / rows.n_rows : rows.n_features;
-    const std::size_t row_work =
-        model.kernel ? n_inputs * (rows.n_features + n_outputs) : (row_values + 8) * n_outputs;
+    const auto row_work = std::size_t(model.n_multiply_adds(row_values));
     return detail::round_up(task_work / row_work + 1, simd::max_tile_rows);
 }
 

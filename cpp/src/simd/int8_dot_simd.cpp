@@ -97,7 +97,22 @@ void narrow_row(const Int8Affine& affine, const std::int16_t* q, float* out) {
     });
 }
 
-constexpr Int8Kernels kernels = {quantize, scale_bytes, int8_row, narrow_row, int8_tile};
+void arranged_tile(const Int8Affine& affine, float gain, const float* in, std::int16_t* pairs,
+                   float* out) {
+    constexpr std::size_t width = tile_rows<float>;
+    const V zero = V::all(0), limit = V::all(limits::max_quantized_input);
+    const auto scaled = [&](const float* x) {
+        return min(max(V::load(x) * V::all(gain), zero - limit), limit);
+    };
+    for (std::size_t i = 0, n = affine.n_inputs; i < n; i += 2)
+        for (std::size_t at = i * width; at < (i + 1) * width; at += V::lanes)
+            Ints::round_pairs(scaled(in + at), i + 1 < n ? scaled(in + at + width) : zero)
+                .store(pairs + 2 * at - i * width);
+    multiply_pairs(affine, pairs, out, {pairs, 0});
+}
+
+constexpr Int8Kernels kernels = {quantize,   scale_bytes, int8_row,
+                                 narrow_row, int8_tile,   arranged_tile};
 
 }  // namespace
 

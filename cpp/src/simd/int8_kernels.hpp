@@ -44,6 +44,9 @@ struct Int8Kernels {
     /// `spare` holds two tiles of 16-bit numbers, with n_inputs filled up as for a row.
     void (*tile)(const Int8Affine&, const std::int16_t* q, std::size_t n_samples,
                  std::int16_t* spare, float* out, Upcoming);
+    /// From a tile of finite floats, each quantised with this gain. `spare` holds one such tile.
+    void (*arranged_tile)(const Int8Affine&, float gain, const float* in, std::int16_t* spare,
+                          float* out);
 };
 
 }  // namespace ecoc::simd

@@ -88,10 +88,9 @@ void multiply_blocks(const Int8Affine& affine, std::size_t n_steps, float* out, 
     }
 }
 
-inline void pair_tile(const Int8Affine& affine, const std::int16_t* q, std::size_t n_samples,
-                      std::int16_t* pairs, float* out, Upcoming upcoming) {
+ECOC_APART inline void multiply_pairs(const Int8Affine& affine, const std::int16_t* pairs,
+                                      float* out, Upcoming upcoming) {
     const std::size_t n = affine.n_inputs;
-    arrange_words(q, 2 * padded_length(n), n_samples, (n + 1) / 2, pairs);
     alignas(Ints) std::int16_t widened[block_outputs * exact_inputs];
     multiply_blocks(
         affine, (n + 1) / 2, out, upcoming, [&](Block block, Ints* sums, Fetcher& next) {
@@ -106,6 +105,13 @@ inline void pair_tile(const Int8Affine& affine, const std::int16_t* q, std::size
                                      wide ? wide + start : widened, 2 * (wide ? n : exact_inputs),
                                      block.n_outputs, sums, next);
         });
+}
+
+inline void pair_tile(const Int8Affine& affine, const std::int16_t* q, std::size_t n_samples,
+                      std::int16_t* pairs, float* out, Upcoming upcoming) {
+    const std::size_t n = affine.n_inputs;
+    arrange_words(q, 2 * padded_length(n), n_samples, (n + 1) / 2, pairs);
+    multiply_pairs(affine, pairs, out, upcoming);
 }
 
 #ifdef ECOC_MULTIPLIES_BYTES

@@ -20,6 +20,10 @@ struct Ints {
             _mm256_packs_epi32(_mm256_cvtps_epi32(first.v), _mm256_cvtps_epi32(second.v));
         return {_mm256_permute4x64_epi64(mixed, 0xd8)};
     }
+    static Ints round_pairs(Vec<float> first, Vec<float> second) {
+        return {_mm256_blend_epi16(_mm256_cvtps_epi32(first.v),
+                                   _mm256_slli_epi32(_mm256_cvtps_epi32(second.v), 16), 0xaa)};
+    }
     void store(void* p) const { _mm256_storeu_si256(static_cast<__m256i*>(p), v); }
     Vec<float> real() const { return {_mm256_cvtepi32_ps(v)}; }
     friend Ints operator*(Ints a, Ints b) { return {_mm256_mullo_epi16(a.v, b.v)}; }

@@ -22,6 +22,10 @@ struct Ints {
             _mm512_packs_epi32(_mm512_cvtps_epi32(first.v), _mm512_cvtps_epi32(second.v));
         return {_mm512_permutexvar_epi64(_mm512_set_epi64(7, 5, 3, 1, 6, 4, 2, 0), mixed)};
     }
+    static Ints round_pairs(Vec<float> first, Vec<float> second) {
+        return {_mm512_mask_blend_epi16(0xaaaaaaaa, _mm512_cvtps_epi32(first.v),
+                                        _mm512_slli_epi32(_mm512_cvtps_epi32(second.v), 16))};
+    }
     void store(void* p) const { _mm512_storeu_si512(p, v); }
     Vec<float> real() const { return {_mm512_cvtepi32_ps(v)}; }
     friend Ints operator*(Ints a, Ints b) { return {_mm512_mullo_epi16(a.v, b.v)}; }

@@ -18,6 +18,10 @@ struct Ints {
     static Ints round(Vec<float> first, Vec<float> second) {
         return {vmovn_high_s32(vmovn_s32(vcvtnq_s32_f32(first.v)), vcvtnq_s32_f32(second.v))};
     }
+    static Ints round_pairs(Vec<float> first, Vec<float> second) {
+        return {vtrn1q_s16(vreinterpretq_s16_s32(vcvtnq_s32_f32(first.v)),
+                           vreinterpretq_s16_s32(vcvtnq_s32_f32(second.v)))};
+    }
     int8x16_t bytes() const { return vreinterpretq_s8_s16(v); }
     void store(void* p) const { vst1q_s8(static_cast<std::int8_t*>(p), bytes()); }
     Vec<float> real() const { return {vcvtq_f32_s32(vreinterpretq_s32_s16(v))}; }

@@ -35,6 +35,13 @@ struct Ints {
         (second + rounder - rounder).store_truncated(whole + 4);
         return widen(whole);
     }
+    /// The same, with a number from each in every word.
+    static Ints round_pairs(Vec<float> first, Vec<float> second) {
+        const Ints apart = round(first, second);
+        std::int16_t pairs[8];
+        for (int i = 0; i < 8; ++i) pairs[i] = apart.v[i % 2 * 4 + i / 2];
+        return load(pairs);
+    }
     void store(void* p) const { std::memcpy(p, &v, sizeof v); }
     /// Of the 32-bit words.
     Vec<float> real() const {

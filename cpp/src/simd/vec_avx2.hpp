@@ -49,6 +49,7 @@ struct Vec<float> {
     friend Vec if_equal(Vec a, Vec b, Vec yes) {
         return {_mm256_and_ps(_mm256_cmp_ps(a.v, b.v, _CMP_EQ_OQ), yes.v)};
     }
+    Vec root() const { return {_mm256_sqrt_ps(v)}; }
     float total() const { return total_of(v); }
     Vec largest() const { return {largest_of(v)}; }
     Vec low_bits_as_exponent() const {

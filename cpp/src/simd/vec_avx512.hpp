@@ -49,6 +49,7 @@ struct Vec<float> {
     friend Vec if_equal(Vec a, Vec b, Vec yes) {
         return {_mm512_maskz_mov_ps(_mm512_cmp_ps_mask(a.v, b.v, _CMP_EQ_OQ), yes.v)};
     }
+    Vec root() const { return {_mm512_sqrt_ps(v)}; }
     float total() const { return total_of(_mm256_add_ps(low(), high())); }
     Vec largest() const {
         const __m256 most = largest_of(_mm256_max_ps(low(), high()));

@@ -66,6 +66,7 @@ struct Vec<float> {
     friend Vec if_equal(Vec a, Vec b, Vec yes) {
         return {vbslq_f32(vceqq_f32(a.v, b.v), yes.v, vdupq_n_f32(0))};
     }
+    Vec root() const { return {vsqrtq_f32(v)}; }
     float total() const { return vaddvq_f32(v); }
     Vec largest() const { return all(vmaxvq_f32(v)); }
     Vec low_bits_as_exponent() const {

@@ -2,6 +2,8 @@
 // what every vec_*.hpp provides.
 #pragma once
 
+#include <math.h>
+
 #include <cstddef>
 #include <cstdint>
 #include <cstring>
@@ -109,6 +111,10 @@ struct Vec {
     friend Vec if_equal(Vec a, Vec b, Vec yes) {
         return apply([](auto x, auto y, auto u, auto w) { return x == y ? u : w; }, a, b, yes,
                      Vec{});
+    }
+    /// For floats only.
+    Vec root() const {
+        return each([this](std::size_t i) { return ::sqrtf(v[i]); });
     }
     T total() const {
         T sum = v[0];

@@ -11,6 +11,7 @@
 #include "data/row_lists.hpp"
 #include "ecoc/narrowing.hpp"
 #include "runtime/output_predictor.hpp"
+#include "training/budget.hpp"
 #include "training/column_trainer.hpp"
 
 namespace ecoc {
@@ -103,6 +104,8 @@ LinearMulticlassMachine::LinearMulticlassMachine(ECOCStrategy strategy,
     require(learner_ != nullptr, "a machine needs a learner");
     require(learner_->is_linear() || !(settings_.features.standardize || settings_.features.kernel),
             "standardising and the kernel can only be folded into a linear learner's weights");
+    require(learner_->is_linear() || settings_.max_bytes == 0,
+            "only a linear learner's model has a size for max_bytes to limit");
 }
 
 Model LinearMulticlassMachine::train(const TrainingSet& data, const Control& control,
@@ -118,9 +121,10 @@ Model LinearMulticlassMachine::change_decoder(Model trained, const TrainingSet* 
                                               const Classifiers& classifiers) const {
     require(classifiers.size() == (learner_->is_linear() ? 0 : trained.codebook.n_columns),
             "the model's columns are of another kind than the learner's");
-    const LinearMulticlassMachine chosen =
-        settled_decoder(strategy_.encoder_ ? strategy_.encoder_->name() : trained.encoder,
-                        trained.codebook.n_classes, data ? data->n_features() : trained.n_features);
+    const std::size_t n_features = data ? data->n_features() : trained.n_features;
+    const LinearMulticlassMachine chosen = sized_like(trained).settled_decoder(
+        strategy_.encoder_ ? strategy_.encoder_->name() : trained.encoder,
+        trained.codebook.n_classes, n_features);
     if (!data) return chosen.decode(std::move(trained), nullptr, nullptr, control);
 
     const TrainingSet rows = without_weightless_rows(*data);
@@ -133,11 +137,22 @@ Model LinearMulticlassMachine::change_decoder(Model trained, const TrainingSet* 
     return chosen.decode(std::move(trained), &evidence, &rows, control);
 }
 
+LinearMulticlassMachine LinearMulticlassMachine::sized_like(const Model& trained) const {
+    LinearMulticlassMachine sized = *this;
+    if (auto& kernel = sized.settings_.features.kernel; kernel && trained.kernel) {
+        if (kernel->n_landmarks == 0) kernel->n_landmarks = trained.kernel->n_landmarks();
+        if (kernel->n_projections == 0)
+            kernel->n_projections = trained.kernel->projection.n_outputs;
+    }
+    return sized;
+}
+
 LinearMulticlassMachine LinearMulticlassMachine::settled(const TrainingSet& data) const {
     LinearMulticlassMachine chosen = *this;
+    if (auto& kernel = chosen.settings_.features.kernel) kernel = kernel->settled(data);
     auto& encoder = chosen.strategy_.encoder_;
     if (!encoder) {
-        const Choice choice = auto_encoder(data, settings_.features);
+        const Choice choice = auto_encoder(data, chosen.settings_.features);
         encoder = create_encoder(choice.name, choice.options);
     }
     return chosen.settled_decoder(encoder->name(), data.n_classes(), data.n_features());
@@ -151,7 +166,9 @@ LinearMulticlassMachine LinearMulticlassMachine::settled_decoder(const std::stri
     const Choice choice = auto_decoder(encoder, learner_->is_linear());
     chosen.strategy_.decoder_ = create_decoder(choice.name, choice.options);
     const auto& kernel = settings_.features.kernel;
-    if (auto& challenger = chosen.settings_.decoding.challenger; !challenger)
+    // A challenger's plan is larger, by an amount that a budget can't foresee.
+    if (auto& challenger = chosen.settings_.decoding.challenger;
+        !challenger && !settings_.max_bytes)
         challenger = auto_challenger(encoder, n_classes, kernel ? kernel->n_landmarks : n_features);
     return chosen;
 }
@@ -286,6 +303,7 @@ Model LinearMulticlassMachine::decode(Model model, EvidenceSource* evidence,
                                       const TrainingSet* data, const Control& control) const {
     model =
         with_decoder(std::move(model), strategy_.decoder(), settings_.decoding, evidence, control);
+    if (settings_.max_bytes) Budget::require_fit(model, settings_.max_bytes, control);
     if (!data || !settings_.try_narrowing || !learner_->is_linear()) return model;
     return measure_narrowing(std::move(model), *data, control);
 }
@@ -297,7 +315,8 @@ EvidenceSource LinearMulticlassMachine::training_evidence(const Model& trained,
     const Codebook codebook(trained.codebook);
     if (trained.kernel && settings_.features.kernel)
         return evidence_of(trained, rows,
-                           retrain_with_new_landmarks(trainer, codebook, rows, settings_.features));
+                           retrain_with_new_landmarks(trainer, codebook, rows,
+                                                      sized_like(trained).settings_.features));
     const auto kept = std::make_shared<std::optional<FeatureSpace>>();
     const auto rebuilt_space = [=](const Control& control) -> const FeatureSpace& {
         return *kept ? **kept : kept->emplace(rows, trained, control);

@@ -15,11 +15,8 @@ constexpr std::size_t fewest_rows = 128, most_rows = 1024;
 constexpr std::size_t most_multiply_adds = std::size_t{1} << 28;
 
 std::size_t affordable_rows(const Model& model, const Rows& rows) {
-    const std::size_t L = model.weights.n_outputs;
     const std::size_t row_values = rows.is_sparse() ? rows.n_values / rows.n_rows : rows.n_features;
-    const std::size_t row_work = model.kernel
-                                     ? model.weights.n_inputs * (model.n_kept_features() + L)
-                                     : (row_values + 8) * L;
+    const auto row_work = std::size_t(model.n_multiply_adds(row_values));
     return std::clamp(most_multiply_adds / row_work, fewest_rows, most_rows);
 }
 
@@ -60,7 +57,7 @@ std::uint32_t loudest_feature(const Model& trained, const Model& narrow, const R
                               const RowList& chosen) {
     const auto& kept = trained.input.features;
     std::vector<double> origin = narrow.input.offsets, reach(trained.n_kept_features());
-    if (trained.kernel) origin = trained.kernel->offset;
+    if (!trained.first_weights()) origin = trained.kernel->offset;
     if (narrow.weights.precision == Precision::int8) origin = trained.feature_summary->mean;
     origin.resize(reach.size());
     for (const std::size_t row : chosen)
@@ -107,8 +104,7 @@ Model measure_narrowing(Model trained, const TrainingSet& data, const Control& c
         return loss;
     };
     trained.narrowing.float32 = measure(Precision::float32);
-    if (!trained.kernel && trained.feature_summary)
-        trained.narrowing.int8 = measure(Precision::int8);
+    if (trained.feature_summary) trained.narrowing.int8 = measure(Precision::int8);
     trained.codebook = std::move(codebook);
     return trained;
 }

@@ -1,19 +1,49 @@
 #include "base/require.hpp"
 #include "ecoc/machine.hpp"
+#include "training/budget.hpp"
 
 namespace ecoc {
+namespace {
+
+// Reports the work as the first or the second half of the whole.
+Control half_of(Control control, std::size_t half) {
+    constexpr std::size_t n_parts = 500;
+    if (control.progress)
+        control.progress = [half, report = control.progress](std::size_t done, std::size_t total) {
+            report(half * n_parts + done * n_parts / total, 2 * n_parts);
+        };
+    return control;
+}
+
+}  // namespace
 
 // Mapping can take minutes, so it comes after whatever can be refused without it.
 const TrainedColumns& Trainer::train_columns(const LinearMulticlassMachine& machine,
                                              const Control& control, const Model* start) {
+    budgeted_decoder_.reset();
+    if (machine.settings_.max_bytes) return train_within_budget(machine, control, start);
     const LinearMulticlassMachine chosen = machine.settled(data_);
     const auto& kernel = chosen.settings_.features.kernel;
     return map_and_train(chosen, control, start,
                          chosen.early_codebook(data_, kernel ? kernel->n_landmarks : 0, control));
 }
 
+const TrainedColumns& Trainer::train_within_budget(const LinearMulticlassMachine& machine,
+                                                   const Control& control, const Model* start) {
+    Budget budget(machine, data_, control);
+    for (;;) {
+        const LinearMulticlassMachine chosen = budget.choose();
+        space_.reset();
+        const TrainedColumns& columns = train_columns(chosen, control, start);
+        if (!budget.admits(decode(chosen, control))) continue;
+        budgeted_decoder_ = chosen.strategy_.decoder_;
+        return columns;
+    }
+}
+
 const TrainedColumns& Trainer::retrain_columns(const LinearMulticlassMachine& machine,
                                                const Control& control) {
+    if (machine.settings_.max_bytes) return train_columns(machine, control);
     const LinearMulticlassMachine chosen = machine.settled(data_);
     const Model& last = last_columns().model;
     std::optional<Codebook> code;
@@ -23,7 +53,9 @@ const TrainedColumns& Trainer::retrain_columns(const LinearMulticlassMachine& ma
 
 Model Trainer::decode(const LinearMulticlassMachine& machine, const Control& control) {
     TrainedColumns& columns = last_columns();
-    return machine.settled_decoder(columns.model.encoder, data_.n_classes(), data_.n_features())
+    LinearMulticlassMachine chosen = machine.sized_like(columns.model);
+    if (!chosen.strategy_.decoder_) chosen.strategy_.decoder_ = budgeted_decoder_;
+    return chosen.settled_decoder(columns.model.encoder, data_.n_classes(), data_.n_features())
         .decode(columns.model, &columns.evidence, &data_, control);
 }
 
@@ -37,12 +69,16 @@ const TrainedColumns& Trainer::map_and_train(const LinearMulticlassMachine& mach
                                              const std::optional<Codebook>& code) {
     if (!machine.learner_->is_linear())
         return columns_.emplace(machine.train_on(data_, nullptr, control, nullptr, code));
+    const MachineSettings& settings = machine.settings_;
+    const bool learns_map =
+        !space_ && settings.features.kernel && settings.features.kernel->is_learned;
     if (!space_) {
-        const MachineSettings& settings = machine.settings_;
-        const auto dominant = space_.emplace(data_, settings.features, control).dominant_feature();
+        space_.emplace(data_, settings.features, half_of(control, 0));
+        const auto dominant = space_->dominant_feature();
         if (dominant && settings.on_dominant_feature) settings.on_dominant_feature(*dominant);
     }
-    return columns_.emplace(machine.train_columns(*space_, control, start, code));
+    return columns_.emplace(
+        machine.train_columns(*space_, learns_map ? half_of(control, 1) : control, start, code));
 }
 
 }  // namespace ecoc

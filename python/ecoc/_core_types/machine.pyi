@@ -11,10 +11,19 @@ from ecoc._core_types.model import Model
 
 _Progress: TypeAlias = Callable[[int, int], object] | None
 
-class FeatureSettings:
+class RbfKernel:
     def __init__(
-        self, standardize: bool, n_landmarks: int, gamma: float | None, seed: int, /
+        self,
+        is_learned: bool,
+        n_landmarks: int,
+        n_projections: int,
+        gamma: float | None,
+        seed: int,
+        /,
     ) -> None: ...
+
+class FeatureSettings:
+    def __init__(self, standardize: bool, kernel: RbfKernel | None, /) -> None: ...
 
 class Choice:
     name: str
@@ -34,6 +43,7 @@ class LinearMulticlassMachine:
         seed: int,
         try_narrowing: bool,
         on_dominant_feature: Callable[[int], object],
+        max_bytes: int,
         /,
     ) -> None: ...
     def change_decoder(

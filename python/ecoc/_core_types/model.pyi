@@ -82,6 +82,9 @@ class Model:
     narrowing: Narrowing
     precision: Literal["float32", "float64", "int8"]
     kernel: tuple[_Reals, _Reals, _Reals] | None  # offset, scale, landmarks
+    projection: Model | None  # whose outputs replace the kernel's offset and scale
+    landmark_step: float
+    n_bytes: int
     coef: NDArray[Any]  # outputs x inputs in the model's precision; a read-only view
     bias: _Reals
     input_offset: NDArray[np.float32]

@@ -75,6 +75,11 @@ class Predictor:
         return self._model.precision
 
     @property
+    def n_bytes(self) -> int:
+        """The size of all the numbers that prediction reads."""
+        return self._model.n_bytes
+
+    @property
     def has_probabilities(self) -> bool:
         return self._model.inverse_temperature > 0
 
@@ -176,7 +181,7 @@ class Predictor:
 def coef_of_every_feature(model: _core.Model, outputs: int | slice = slice(None)) -> NDArray[Any]:
     """Those outputs' weights, with zeros for the features that the model doesn't read."""
     coef: NDArray[Any] = model.coef[outputs]
-    if model.kept_features.size:
+    if model.kept_features.size and model.kernel is None:
         kept, coef = coef, np.zeros((*coef.shape[:-1], model.n_features), coef.dtype)
         coef[..., model.kept_features] = kept
         coef.flags.writeable = False

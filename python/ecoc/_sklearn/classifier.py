@@ -81,13 +81,19 @@ class ECOCClassifier(ClassifierMixin, Parameters):  # type: ignore[misc]
     solver : "auto", "joint" or "liblinear"
     standardize : bool
         Trains on features of variance 1. The model still takes raw features.
-    kernel : None or "rbf"
+    kernel : None, "learned" or "rbf"
+        "learned" trains a projection and a few landmarks, and is the faster and smaller. "rbf"
+        approximates `sklearn.svm.SVC`.
     gamma : float, "scale" or "auto"
-        As in `sklearn.svm.SVC`.
-    n_components : int
+        As in `sklearn.svm.SVC`. For "learned" it is only where learning starts.
+    n_components : int or "auto"
         The kernel's landmarks.
+    n_projections : int or "auto"
+        The dimensions into which "learned" projects the rows.
+    max_bytes : int or None
+        Settings left at "auto" are chosen to keep `to_predictor("int8").n_bytes` within this.
     estimator : scikit-learn classifier or None
-        Replaces the built-in linear learner, and with it `loss` to `n_components`.
+        Replaces the built-in linear learner, and with it `loss` to `max_bytes`.
     probability : bool
         Calibrates `predict_proba` on held-out rows. It costs no accuracy.
     cost_matrix : array of shape (n_classes, n_classes) or None
@@ -144,7 +150,7 @@ class ECOCClassifier(ClassifierMixin, Parameters):  # type: ignore[misc]
             machine = replace(machine, feature_names=names or self._feature_names)
             trained = machine.train(rows.data, previous.model if previous else None)
             fitted = Fitted(*trained, rows.labels, seed, rows.data.fingerprint())
-            self._adopt(fitted, machine, machine.encoder_for(rows.data))
+            self._adopt(fitted, machine, machine.encoder_of(fitted.model))
         return self
 
     def _adopt(self, fitted: Fitted, machine: Machine, encoder: Encoder) -> None:
@@ -238,7 +244,7 @@ class ECOCClassifier(ClassifierMixin, Parameters):  # type: ignore[misc]
         if self._fitted.estimators is not None:
             raise ValueError(
                 "a classifier fitted with estimator= can't become a predictor or be exported: "
-                'its learners are Python objects; pickle it, or use the built-in kernel="rbf"'
+                'its learners are Python objects; pickle it, or use the built-in kernel="learned"'
             )
         precision = dtype if isinstance(dtype, str) else np.dtype(dtype).name
         model = self._fitted.model.with_names(self.classes_, self._feature_names)

@@ -20,7 +20,9 @@ from ecoc._runtime.rows import Features
 from ecoc._sklearn.labelled_rows import LabelledRows
 from ecoc._training.estimators import EstimatorLearner, stored_like
 from ecoc._training.learners import LearnerSpec
-from ecoc._training.machine import Machine
+from ecoc._training.machine import Kernel, Machine
+
+KERNELS = ("learned", "rbf")
 
 
 class Parameters(BaseEstimator):  # type: ignore[misc]
@@ -38,7 +40,9 @@ class Parameters(BaseEstimator):  # type: ignore[misc]
         standardize: bool = False,
         kernel: str | None = None,
         gamma: float | str = "scale",
-        n_components: int = 2048,
+        n_components: int | str = "auto",
+        n_projections: int | str = "auto",
+        max_bytes: int | None = None,
         estimator: Any = None,
         probability: bool = False,
         cost_matrix: ArrayLike | None = None,
@@ -60,6 +64,8 @@ class Parameters(BaseEstimator):  # type: ignore[misc]
         self.kernel = kernel
         self.gamma = gamma
         self.n_components = n_components
+        self.n_projections = n_projections
+        self.max_bytes = max_bytes
         self.estimator = estimator
         self.probability = probability
         self.cost_matrix = cost_matrix
@@ -86,10 +92,14 @@ def check_parameters(clf: Parameters) -> None:
     for name in ("standardize", "probability", "warm_start"):
         check_scalar(getattr(clf, name), name, (bool, np.bool_))
     check_scalar(clf.verbose, "verbose", (Integral, np.bool_))
-    check_scalar(clf.n_components, "n_components", Integral, min_val=1, max_val=20_000)
-    if clf.kernel not in (None, "linear", "rbf"):
+    for name, most in (("n_components", 20_000), ("n_projections", 4096)):
+        if not is_auto(getattr(clf, name)):
+            check_scalar(getattr(clf, name), name, Integral, min_val=1, max_val=most)
+    if clf.max_bytes is not None:
+        check_scalar(clf.max_bytes, "max_bytes", Integral, min_val=1, max_val=2**63)
+    if clf.kernel not in (None, "linear", *KERNELS):
         raise ValueError(
-            f'kernel must be None or "rbf", not {clf.kernel!r}; '
+            f'kernel must be None, "learned" or "rbf", not {clf.kernel!r}; '
             "for another one pass estimator=SVC(kernel=...)"
         )
     is_number = isinstance(clf.gamma, Real) and 0 < float(clf.gamma) < math.inf
@@ -108,7 +118,9 @@ def check_parameters(clf: Parameters) -> None:
         hasattr(clf.estimator, "__sklearn_tags__") and is_regressor(clf.estimator)
     ):
         raise TypeError(f"estimator must be a scikit-learn classifier, not {clf.estimator!r}")
-    if clf.standardize or clf.kernel == "rbf":
+    if clf.max_bytes is not None:
+        raise ValueError("max_bytes belongs to the built-in learner; leave it None with estimator=")
+    if clf.standardize or clf.kernel in KERNELS:
         raise ValueError(
             "standardize and kernel belong to the built-in learner; "
             "with estimator=, put a StandardScaler or a Nystroem map in a Pipeline"
@@ -126,7 +138,6 @@ def check_weights(clf: Parameters, rows: LabelledRows) -> None:
 
 def machine_for(clf: Parameters, X: Features, n_classes: int, seed: int) -> Machine:
     """For rows like `X`, an array or a CSR matrix."""
-    gamma = {"scale": None, "auto": 1 / X.shape[1]}.get(clf.gamma, clf.gamma)  # type: ignore[arg-type]
     return Machine(
         None if is_auto(clf.encoder) else as_encoder(clf.encoder),
         None if is_auto(clf.decoder) else as_decoder(clf.decoder),
@@ -137,14 +148,22 @@ def machine_for(clf: Parameters, X: Features, n_classes: int, seed: int) -> Mach
         if clf.estimator is None
         else EstimatorLearner(clf.estimator, stored_like(X), clf.n_jobs),
         standardize=bool(clf.standardize),
-        n_landmarks=int(clf.n_components) if clf.kernel == "rbf" else 0,
-        gamma=None if gamma is None else float(gamma),
+        kernel=_kernel(clf, X.shape[1]),
+        max_bytes=int(clf.max_bytes or 0),
         probability=bool(clf.probability),
         costs=_costs(clf, n_classes),
         seed=seed,
         n_jobs=clf.n_jobs,
         verbose=bool(clf.verbose),
     )
+
+
+def _kernel(clf: Parameters, n_features: int) -> Kernel | None:
+    if clf.kernel not in KERNELS:
+        return None
+    gamma = {"scale": None, "auto": 1 / n_features}.get(clf.gamma, clf.gamma)  # type: ignore[arg-type]
+    m, p = (0 if is_auto(size) else int(size) for size in (clf.n_components, clf.n_projections))
+    return Kernel(clf.kernel == "learned", m, p, None if gamma is None else float(gamma))
 
 
 def _costs(clf: Parameters, n_classes: int) -> ArrayLike:

@@ -82,8 +82,20 @@ class _Grid:
 
         check_weights(self.base, rows)
         machines = {(e, d, c): machine_at((e, d, c)) for e, d, c in np.ndindex(self.shape)}
-        encoders = [machines[e, 0, 0].encoder_for(rows.data) for e in range(len(self.encoders))]
         trainer, fingerprint = Trainer(rows.data), rows.data.fingerprint()
+        if self.base.max_bytes:  # the code and the map then depend on every other setting
+            for position, machine in machines.items():
+                try:
+                    fitted = Fitted(*machine.train(rows.data), rows.labels, seed, fingerprint)
+                except ValueError as error:
+                    self.failures[str(error)] = None
+                    continue
+                clf = candidate(position)
+                clf._adopt(fitted, machine, machine.encoder_of(fitted.model))
+                yield position, clf
+            return
+
+        encoders = [machines[e, 0, 0].encoder_for(rows.data) for e in range(len(self.encoders))]
         any_code = as_decoder("hd")  # so that a decoder that refuses a code fails only itself
         for first, encoder in enumerate(encoders):
             if encoder in encoders[:first]:  # as when "auto" means another of the candidates

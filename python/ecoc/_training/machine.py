@@ -26,6 +26,13 @@ class Trained(NamedTuple):
     n_iter: int
 
 
+class Kernel(NamedTuple):
+    is_learned: bool
+    n_landmarks: int  # 0 is "auto"
+    n_projections: int  # likewise
+    gamma: float | None  # None to suit the features' variance
+
+
 @dataclass(frozen=True)
 class Machine:
     encoder: Encoder | None  # None is "auto"
@@ -33,8 +40,8 @@ class Machine:
     learner: LearnerSpec = field(default_factory=LearnerSpec)
     estimator: EstimatorLearner | None = None  # then `learner` only tries columns out for encoders
     standardize: bool = False
-    n_landmarks: int = 0  # of the RBF kernel; 0 for none
-    gamma: float | None = None  # None to suit the features' variance
+    kernel: Kernel | None = None
+    max_bytes: int = 0  # 0 for no limit
     probability: bool = False
     costs: ArrayLike = ()
     seed: int = 0
@@ -67,6 +74,14 @@ class Machine:
         choice = _core.auto_encoder(data, self._features)
         return create_encoder(choice.name, **choice.options)
 
+    def encoder_of(self, model: _core.Model) -> Encoder:
+        if self.encoder is not None:
+            return self.encoder
+        has_length = model.encoder == "similarity"
+        return create_encoder(
+            model.encoder, **({"n_columns": len(model.bias)} if has_length else {})
+        )
+
     def decoder_of(self, model: _core.Model, encoder: Encoder) -> Decoder:
         if self.decoder is not None:
             return self.decoder
@@ -80,7 +95,8 @@ class Machine:
 
     @property
     def _features(self) -> _core.FeatureSettings:
-        return _core.FeatureSettings(self.standardize, self.n_landmarks, self.gamma, self.seed)
+        kernel = None if self.kernel is None else _core.RbfKernel(*self.kernel, self.seed)
+        return _core.FeatureSettings(self.standardize, kernel)
 
     def _native(self) -> _core.LinearMulticlassMachine:
         linear = self.learner.native(self.n_jobs)
@@ -96,6 +112,7 @@ class Machine:
             self.seed,
             self.try_narrowing,
             self._warn_of_scale,
+            self.max_bytes,
         )
 
     def _warn_of_scale(self, feature: int) -> None:

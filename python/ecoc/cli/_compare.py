@@ -31,7 +31,6 @@ SHOGUN_DECODERS = "aed,ed,hd,ihd,llb"
     "--encoders",
     "--encoder",
     multiple=True,
-    default=[SHOGUN_ENCODERS],
     metavar="NAMES",
     help="With commas between, or 'all'; Shogun's six by default. A name may have options: "
     "random_dense:n_columns=40.",
@@ -40,12 +39,11 @@ SHOGUN_DECODERS = "aed,ed,hd,ihd,llb"
     "--decoders",
     "--decoder",
     multiple=True,
-    default=[SHOGUN_DECODERS],
     metavar="NAMES",
     help="Likewise; Shogun's five by default.",
 )
 @_options.report_options
-@_options.plot_option("the accuracies")
+@_options.plot_option("the accuracies and speeds")
 @_options.learner_options
 @_options.file_options
 def compare(
@@ -61,12 +59,13 @@ def compare(
     reading: _options.ReadOptions,
     **learner: Any,
 ) -> None:
-    """Compare encoders and decoders on held-out rows.
+    """Compare models' accuracy, speed and size on held-out rows.
 
-    Each encoder is trained once, and then tried with every decoder. Without FILE the data is
-    optdigits, of which the first half trains and the second half tests.
+    It tries Shogun's 30 pairs of an encoder and a decoder, the default model and both kernels, or
+    only the pairs that you name. Without FILE the data is optdigits, of which the first half trains
+    and the second half tests.
     """
-    from ecoc.cli._comparison import Experiment
+    from ecoc.cli._comparison import Entry, Experiment
 
     if sum(choice is not None for choice in (test, split, cv)) > 1:
         raise click.UsageError("give only one of --test, --split and --cv")
@@ -74,11 +73,16 @@ def compare(
         raise click.UsageError("--test and the options for reading a file need FILE")
     _output.check_outputs([output, plot], [file, test])
     _output.check_picture(plot)
-    codes = _chosen(encoders, ecoc.encoders(), _options.named_encoder)
-    decodings = _chosen(decoders, ecoc.decoders(), _options.named_decoder)
+    codes = _chosen(encoders or [SHOGUN_ENCODERS], ecoc.encoders(), _options.named_encoder)
+    decodings = _chosen(decoders or [SHOGUN_DECODERS], ecoc.decoders(), _options.named_decoder)
+    kernel = learner["kernel"]
+    entries = [Entry(name, code, decodings, kernel or "linear") for name, code in codes.items()]
+    if not encoders and not decoders:
+        kernels = [kernel] if kernel else ["linear", "learned", "rbf"]
+        entries += [Entry("auto", "auto", {"auto": "auto"}, one) for one in kernels]
 
     experiment = Experiment.prepare(file, reading, test, split, cv, learner["random_state"])
-    results = experiment.run(codes, decodings, learner, _output.shows_progress())
+    results = experiment.run(entries, learner, _output.shows_progress())
     records = [dataclasses.asdict(result) for result in results]
     match _output.format_of(form, output):
         case "json":
@@ -89,8 +93,25 @@ def compare(
             text = f"{_output.plain(experiment.title)}\n\n{_as_table(results)}"
     _output.write_text(text, output)
     if plot:
-        grid: Any = [[r.accuracy for r in results if r.encoder == name] for name in codes]
-        _output.save_picture(ecoc.plot.accuracy_grid(grid, list(codes), list(decodings)), plot)
+        _draw(results, list(codes), list(decodings), plot)
+
+
+def _draw(results: Sequence[Result], encoders: list[str], decoders: list[str], path: str) -> None:
+    import numpy as np
+    from matplotlib import pyplot
+
+    size = 10 + 0.7 * len(decoders), max(4.8, 2 + 0.5 * len(encoders))
+    left, right = pyplot.subplots(1, 2, figsize=size, layout="constrained")[1]
+    accuracy, cost = np.array([(r.accuracy, r.row_nanoseconds) for r in results], float).T
+    names = [
+        f"{r.encoder} + {r.decoder}" + ("" if r.kernel == "linear" else f", {r.kernel} kernel")
+        for r in results
+    ]
+    ecoc.plot.trade_off(accuracy, cost, names, ax=left)
+    pairs = accuracy[: len(encoders) * len(decoders)].reshape(len(encoders), -1)
+    if not np.isnan(pairs).all():
+        ecoc.plot.accuracy_grid(pairs, encoders, decoders, ax=right)
+    _output.save_picture(left, path)
 
 
 def _chosen(lists: Sequence[str], known: list[str], create: Callable[[str], Any]) -> dict[str, Any]:
@@ -100,7 +121,18 @@ def _chosen(lists: Sequence[str], known: list[str], create: Callable[[str], Any]
 
 def _as_table(results: Sequence[Result]) -> str:
     rows: list[Sequence[object]] = [
-        ("encoder", "decoder", "code length", "train ms", "predict ms", "accuracy")
+        (
+            "encoder",
+            "decoder",
+            "code length",
+            "train ms",
+            "predict ms",
+            "accuracy",
+            "ns a row",
+            "bytes",
+            "kernel",
+            "unbeaten",
+        )
     ]
     for result in results:
         cells = [
@@ -110,7 +142,9 @@ def _as_table(results: Sequence[Result]) -> str:
                 (result.train_seconds, 1000, ".1f"),
                 (result.predict_seconds, 1000, ".2f"),
                 (result.accuracy, 1, ".2%"),
+                (result.row_nanoseconds, 1, ",.0f"),
+                (result.n_bytes, 1, ","),
             )
         ]
-        rows.append((result.encoder, result.decoder, *cells))
+        rows.append((result.encoder, result.decoder, *cells, result.kernel, "*" * result.unbeaten))
     return _output.as_table(rows, n_left=2)

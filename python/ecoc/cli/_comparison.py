@@ -6,13 +6,15 @@ import time
 import warnings
 from collections import defaultdict
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 from ecoc import _core
+from ecoc._runtime.frontier import unbeaten
+from ecoc._runtime.predictor import Predictor
 from ecoc._runtime.progress import progress_bar
 from ecoc._runtime.rows import Features
 from ecoc._sklearn.classifier import ECOCClassifier
@@ -35,6 +37,19 @@ class Result:
     train_seconds: float | None = None
     predict_seconds: float | None = None
     accuracy: float | None = None
+    row_nanoseconds: float | None = None
+    n_bytes: int | None = None
+    kernel: str = "linear"
+    unbeaten: bool = False  # on accuracy and time a row together
+
+
+class Entry(NamedTuple):
+    """Columns to train once, and the decoders to try on them."""
+
+    name: str
+    encoder: Any
+    decoders: dict[str, Any]
+    kernel: str
 
 
 class _Fold(NamedTuple):
@@ -50,6 +65,7 @@ class _Trial(NamedTuple):
     predict_seconds: float
     n_correct: int
     n_rows: int
+    n_bytes: int
 
 
 @dataclass(frozen=True)
@@ -99,74 +115,93 @@ class Experiment:
 
         return Experiment(title, data, n_folds or 1, fold)
 
-    def run(
-        self,
-        encoders: dict[str, Any],
-        decoders: dict[str, Any],
-        learner: dict[str, Any],
-        has_bar: bool,
-    ) -> list[Result]:
+    def run(self, entries: list[Entry], learner: dict[str, Any], has_bar: bool) -> list[Result]:
         parameters = self.data.parameters(learner)
-        trials: dict[tuple[str, str], list[_Trial]] = defaultdict(list)
+        trials: dict[tuple[int, str], list[_Trial]] = defaultdict(list)
         failures: dict[str, str] = {}
         with progress_bar("Comparing", has_bar) as report:
             for index in range(self.n_folds):
                 fold = self.fold(index)
-                for position, (name, encoder) in enumerate(encoders.items()):
+                for position, entry in enumerate(entries):
                     if report:
-                        report(index * len(encoders) + position, self.n_folds * len(encoders))
-                    for decoder, trial in _try(name, encoder, decoders, parameters, fold, failures):
-                        trials[name, decoder].append(trial)
+                        report(index * len(entries) + position, self.n_folds * len(entries))
+                    for decoder, trial in _try(entry, parameters, fold, failures):
+                        trials[position, decoder].append(trial)
 
-        results = [self._result(e, d, trials[e, d]) for e in encoders for d in decoders]
+        results = [
+            self._result(entry, decoder, trials[position, decoder])
+            for position, entry in enumerate(entries)
+            for decoder in entry.decoders
+        ]
         if all(result.accuracy is None for result in results):
             raise ValueError(next(iter(failures.values())))
         for name, reason in failures.items():
             warnings.warn(f"no result for {name}: {reason}", stacklevel=1)
-        return results
+        accuracy, cost = np.array([(r.accuracy, r.row_nanoseconds) for r in results], float).T
+        marks = unbeaten(accuracy, cost).tolist()
+        return [replace(result, unbeaten=mark) for result, mark in zip(results, marks, strict=True)]
 
-    def _result(self, encoder: str, decoder: str, trials: list[_Trial]) -> Result:
+    def _result(self, entry: Entry, decoder: str, trials: list[_Trial]) -> Result:
         if len(trials) < self.n_folds:
-            return Result(encoder, decoder)
-        lengths, training, predicting, n_correct, n_rows = zip(*trials, strict=True)
-        seconds = round(sum(training), 6), round(sum(predicting), 6)
-        return Result(encoder, decoder, max(lengths), *seconds, sum(n_correct) / sum(n_rows))
+            return Result(entry.name, decoder, kernel=entry.kernel)
+        lengths, training, predicting, n_correct, n_rows, sizes = zip(*trials, strict=True)
+        return Result(
+            entry.name,
+            decoder,
+            max(lengths),
+            round(sum(training), 6),
+            round(sum(predicting), 6),
+            sum(n_correct) / sum(n_rows),
+            round(1e9 * sum(predicting) / sum(n_rows), 1),
+            max(sizes),
+            entry.kernel,
+        )
 
 
 def _try(
-    name: str,
-    encoder: Any,
-    decoders: dict[str, Any],
-    parameters: dict[str, Any],
-    fold: _Fold,
-    failures: dict[str, str],
+    entry: Entry, parameters: dict[str, Any], fold: _Fold, failures: dict[str, str]
 ) -> Iterator[tuple[str, _Trial]]:
-    """Trains the encoder's columns once, and tests them under each decoder that suits the code."""
+    """Trains the entry's columns once, and tests them under each decoder that suits the code."""
+    parameters = parameters | {"kernel": entry.kernel}
     if isinstance(weights := parameters["class_weight"], dict):
         present = {k: weight for k, weight in weights.items() if k in fold.y_train}
         parameters = parameters | {"class_weight": present}
+    name = (
+        entry.name if entry.kernel == "linear" else f"{entry.name} with the {entry.kernel} kernel"
+    )
     start = time.perf_counter()
     try:
-        trained = ECOCClassifier(encoder, "llb", **parameters).fit(fold.X_train, fold.y_train)
+        trained = ECOCClassifier(entry.encoder, "llb", **parameters).fit(*fold[:2])
     except ValueError as error:
         failures[name] = str(error)
         return
     column_seconds = time.perf_counter() - start
 
-    for decoder_name, decoder in decoders.items():
+    dtype = "int8" if trained.max_bytes else "float32"
+    for decoder_name, decoder in entry.decoders.items():
         learns = getattr(decoder, "evidence", "none") != "none"
         try:
             start = time.perf_counter()
             decoded = trained.with_decoder(decoder, *(fold[:2] if learns else ()))
-            predictor = decoded.to_predictor(n_jobs=parameters["n_jobs"])
-            ready = time.perf_counter()
-            predicted = predictor.predict(fold.X_test)
+            predictor = decoded.to_predictor(dtype, parameters["n_jobs"])
+            train_seconds = column_seconds + time.perf_counter() - start
+            n_correct = int(np.sum(predictor.predict(fold.X_test) == fold.y_test))
         except ValueError as error:
             failures[f"{name} + {decoder_name}"] = str(error)
             continue
-        seconds = column_seconds + ready - start, time.perf_counter() - ready
-        n_correct = int(np.sum(predicted == fold.y_test))
-        yield decoder_name, _Trial(trained.codebook_.n_columns, *seconds, n_correct, len(predicted))
+        seconds = train_seconds, _predict_seconds(predictor, fold.X_test)
+        counts = n_correct, len(fold.y_test), predictor.n_bytes
+        yield decoder_name, _Trial(trained.codebook_.n_columns, *seconds, *counts)
+
+
+def _predict_seconds(predictor: Predictor, X: Features) -> float:
+    """The best of a few calls, since a quick one is easily disturbed."""
+    times: list[float] = []
+    while len(times) < 20 and sum(times) < 0.02:
+        start = time.perf_counter()
+        predictor.predict(X)
+        times.append(time.perf_counter() - start)
+    return min(times)
 
 
 def _optdigits() -> TrainingData:

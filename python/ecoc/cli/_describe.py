@@ -68,10 +68,12 @@ def inspect(model: str, form: str | None, plot: str | None) -> None:
         "feature_names": held.feature_names,
         "dtype": held.precision,
         "standardized": held.scaling is not None,
-        "rbf_landmarks": held.kernel and held.kernel[2].size // held.n_features,
+        "rbf_landmarks": held.kernel and len(held.kernel[2]),
+        "projections": held.projection and len(held.projection.bias),
         "probabilities": predictor.has_probabilities,
         "costs": held.costs.size > 0,
         "notes": held.notes,
+        "n_bytes": predictor.n_bytes,
         "file_bytes": os.path.getsize(model),
     }
     if form == "json":

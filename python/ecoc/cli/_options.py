@@ -181,10 +181,28 @@ learner_options = _all(
     click.option("--solver", type=click.Choice(["auto", "joint", "liblinear"])),
     click.option("--standardize", is_flag=True, help="Scale each feature to variance 1."),
     click.option(
-        "--kernel", type=click.Choice(["linear", "rbf"]), help="rbf is often far more accurate."
+        "--kernel",
+        type=click.Choice(["linear", "learned", "rbf"]),
+        help="A kernel is often far more accurate; learned is the faster and smaller.",
     ),
-    click.option("--gamma", callback=_gamma, metavar="X", help="For rbf: a number, scale or auto."),
-    click.option("--n-components", type=click.IntRange(1), metavar="N", help="rbf's landmarks."),
+    click.option(
+        "--gamma", callback=_gamma, metavar="X", help="A kernel's: a number, scale or auto."
+    ),
+    click.option(
+        "--n-components", type=click.IntRange(1), metavar="N", help="A kernel's landmarks."
+    ),
+    click.option(
+        "--n-projections",
+        type=click.IntRange(1),
+        metavar="N",
+        help="The learned kernel's dimensions.",
+    ),
+    click.option(
+        "--max-bytes",
+        type=click.IntRange(1),
+        metavar="N",
+        help="The most that the int8 model may take.",
+    ),
     click.option(
         "--class-weight",
         multiple=True,

@@ -33,8 +33,7 @@ from ecoc.cli._signals import ending_cleanly
 @click.option(
     "--dtype",
     type=click.Choice(["float32", "float64", "int8"]),
-    default="float32",
-    help="The weights' type; float32 by default.",
+    help="The weights' type: float32 by default, or int8 with --max-bytes.",
 )
 @_options.learner_options
 @_options.file_options
@@ -45,7 +44,7 @@ def train(
     decoder: str,
     probability: bool,
     costs: Sequence[tuple[str, str, float]],
-    dtype: str,
+    dtype: str | None,
     reading: _options.ReadOptions,
     **learner: Any,
 ) -> None:
@@ -71,6 +70,7 @@ def train(
         verbose=shows_progress(),
         **data.parameters(learner),
     )._fit(data.X, data.y, names=data.schema.feature_names)
+    dtype = dtype or ("int8" if learner["max_bytes"] else "float32")
     labels = np.array(stored_labels(data.schema.classes))
     model = narrowed(classifier._fitted.model.with_names(labels, data.schema.feature_names), dtype)
     predictor = ecoc.Predictor(model.with_notes(dict(data.schema.notes)), learner["n_jobs"])

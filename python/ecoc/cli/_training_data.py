@@ -57,8 +57,11 @@ class TrainingData:
     def parameters(self, options: dict[str, Any]) -> dict[str, Any]:
         """ECOCClassifier's parameters, from the learner options that were given."""
         given = {name: value for name, value in options.items() if value is not None}
-        if given.get("kernel") != "rbf" and given.keys() & {"gamma", "n_components"}:
-            raise ValueError("--gamma and --n-components need --kernel rbf")
+        kernel = given.get("kernel", "linear")
+        if kernel == "linear" and given.keys() & {"gamma", "n_components"}:
+            raise ValueError("--gamma and --n-components need --kernel rbf or learned")
+        if kernel != "learned" and "n_projections" in given:
+            raise ValueError("--n-projections needs --kernel learned")
         return given | {"class_weight": self._class_weight(options["class_weight"])}
 
     def _class_weight(self, settings: Sequence[str]) -> dict[int, float] | str | None:

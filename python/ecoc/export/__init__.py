@@ -8,27 +8,35 @@ from typing import TYPE_CHECKING
 from ecoc._runtime.files import atomic_write
 from ecoc._runtime.narrowing import warn_of_float32_rows
 from ecoc.export._c_header import c_header
-from ecoc.export._c_integer import takes_raw_integers
+from ecoc.export._c_integer_layers import takes_raw_integers
+from ecoc.export._c_self_test import SelfTest
 from ecoc.export._parts import Labels, as_predictor
 
 if TYPE_CHECKING:
     from ecoc._runtime.predictor import Predictor
+    from ecoc._runtime.rows import Features
     from ecoc._sklearn.classifier import ECOCClassifier
 
 __all__ = ["to_c", "to_onnx"]
 
 
 def to_c(
-    predictor: Predictor | ECOCClassifier, path: str | os.PathLike[str], name: str = "model"
+    predictor: Predictor | ECOCClassifier,
+    path: str | os.PathLike[str],
+    name: str = "model",
+    test_rows: Features | None = None,
 ) -> None:
     """Writes one C99 header that needs no heap and no library.
 
     `int NAME_predict(const float *x)` gives the index of the class in `classes_`, or -1 for a row
     with NaN or infinity. An int8 predictor gives integer-only code, and a fitted classifier is
     exported in float32. The header's first comment lists its other functions and its stack use.
+
+    `test_rows` adds `int NAME_self_test(void)`, which is 0 if they get the predictor's classes.
     """
     predictor = as_predictor(predictor)
-    pieces = c_header(predictor._model, Labels.of(predictor.classes_), name)
+    test = None if test_rows is None else SelfTest.of(predictor, test_rows)
+    pieces = c_header(predictor._model, Labels.of(predictor.classes_), name, test)
     if predictor.dtype == "int8" and takes_raw_integers(predictor._model):
         other_cure = f", or call {name}_predict_int"
     else:

@@ -8,6 +8,7 @@ import numpy as np
 
 from ecoc import _core
 from ecoc.export._c_inputs import feature_expression, input_expression
+from ecoc.export._c_kernel import add_kernel, add_kernel_tables
 from ecoc.export._c_source import Source
 from ecoc.export._c_terms import add_term, term_calls
 from ecoc.export._parts import EXP_LIMITS, count_votes
@@ -17,57 +18,68 @@ _MAPS = {
     "sign": "z >= 0 ? {one} : -{one}",
     "square": "z * z",
     "relu": "z > 0 ? z : 0",
-    "squared_relu": "z > 0 ? z * z : 0",
+    "squared_relu": "(z > 0 ? z : 0) * z",
     "exp": "model_exp(z < {limit} ? z : {limit})",
     "softplus": "model_softplus(z)",
     "clip": "z < -1 ? -1 : z > 1 ? 1 : z",
 }
 
 
+def _series(source: Source, coefficients: list[float]) -> str:
+    """C for the polynomial in r, by Horner's rule."""
+    *lower, highest = map(source.literal, coefficients)
+    return "".join(f"{one} + r * (" for one in lower) + highest + ")" * len(lower)
+
+
 def _need_exp(source: Source) -> None:
     if not source.lacks("floating.exp"):
         return
     is_double = source.real is np.float64
-    source.array("model_exp_series", [1 / math.factorial(n) for n in range(14 if is_double else 8)])
-    source.add("floating.series")
+    bias = np.finfo(source.real).maxexp - 1
     source.add(
         "floating.exp",
         least=source.literal(-700.0 if is_double else -80.0),
         log2_e=source.literal(1 / math.log(2)),
-        half=source.literal(0.5),
+        bias=bias,
+        bias_and_half=source.literal(bias + 0.5),
         # The first part has so few bits that its multiples are exact.
         log_2_high=source.literal(355 / 512),
         log_2_low=source.literal(-2.1219444005469057e-4),
+        series=_series(source, [1 / math.factorial(n) for n in range(14 if is_double else 8)]),
     )
 
 
 def _need_softplus(source: Source) -> None:
     _need_exp(source)
     if source.lacks("floating.softplus"):
-        n_terms = 17 if source.real is np.float64 else 8
-        source.array("model_log_series", [2 / (2 * n + 1) for n in range(n_terms)])
-        source.add("floating.softplus")
+        terms = [2 / (2 * n + 1) for n in range(17 if source.real is np.float64 else 8)]
+        source.add("floating.softplus", series=_series(source, terms))
+
+
+def _linear_output(source: Source, layer: _core.Model, weights: str, bias: str) -> str:
+    source.array(weights, layer.coef)
+    dot = f"model_dot({weights} + j * MODEL_N_INPUTS, x, MODEL_N_INPUTS)"
+    return f"{source.element(bias, layer.bias, 'j')} + {dot}"
 
 
 def _add_outputs(source: Source, model: _core.Model) -> tuple[str, str]:
     """C that prepares the outputs, and an expression for output j."""
-    source.array("model_bias", model.bias)
+    source.add("floating.lanes")
+    source.add("floating.sum", name="dot", term="a * b")
     if model.kernel is None:
-        source.array("model_weights", model.coef)
-        source.add("floating.dot")
-        return "", "model_bias[j] + model_dot(model_weights + j * MODEL_N_INPUTS, x)"
-    offset, scale, landmarks = model.kernel
+        return "", _linear_output(source, model, "model_weights", "model_bias")
     _need_exp(source)
-    source.array("model_weights", model.coef.T)
-    source.array("model_landmarks", landmarks)
-    source.add(
-        "floating.kernel",
-        n_landmarks=model.coef.shape[1],
-        offset=source.element("model_kernel_offset", offset, "i"),
-        scale=source.element("model_kernel_scale", scale, "i"),
-    )
-    real = source.defaults["real"]
-    return f"\n    {real} outputs[MODEL_N_OUTPUTS];\n    model_kernel(x, outputs);", "outputs[j]"
+    source.add("floating.sum", name="distance", term="(a - b) * (a - b)")
+    add_kernel_tables(source, model)
+    source.add("floating.landmarks")
+    if (projection := model.projection) is not None:
+        value = _linear_output(source, projection, "model_projection", "model_projection_bias")
+    else:
+        offset = source.element("model_kernel_offset", model.kernel[0], "j")
+        value = f"(x[j] - {offset}) * {source.element('model_kernel_scale', model.kernel[1], 'j')}"
+    place = f"for (size_t j = 0; j < MODEL_N_DIMENSIONS; ++j)\n        u[j] = {value};"
+    output = f"{source.element('model_bias', model.bias, 'j')} + outputs[j]"
+    return add_kernel(source, model, place, "u"), output
 
 
 def _add_decode(source: Source, model: _core.Model) -> None:
@@ -113,6 +125,8 @@ def add_floating_stages(source: Source, model: _core.Model) -> None:
     real = source.defaults["real"]
     source.defaults |= dict.fromkeys(("input", "output_type", "score", "probability"), real)
     source.defaults["suffix"] = "_double" if is_double else ""
+    if is_double:
+        source.add("floating.needs_double")
     source.add("common.is_finite")
     _add_decode(source, model)
     source.add("common.best")

@@ -9,9 +9,12 @@ import numpy as np
 
 from ecoc import __version__, _core
 from ecoc.export._c_floating import add_floating_stages
-from ecoc.export._c_integer import add_integer_stages, takes_raw_integers
+from ecoc.export._c_integer import add_integer_stages
+from ecoc.export._c_integer_layers import takes_raw_integers
+from ecoc.export._c_kernel import GROUP
+from ecoc.export._c_self_test import SelfTest
 from ecoc.export._c_source import Source
-from ecoc.export._fixed_point import UNIT_BITS
+from ecoc.export._fixed_point import UNIT_BITS, largest_dots
 from ecoc.export._parts import Labels
 
 MAX_NUMBERS = 100_000_000
@@ -23,11 +26,13 @@ def stack_bytes(model: _core.Model) -> int:
     """Of the arrays that model_predict keeps on the stack."""
     n_features, n_classes = model.n_kept_features, model.n_classes
     n_probabilities = n_classes if model.costs.size else 0
+    n_mapped = 0 if model.kernel is None else model.kernel[2].shape[1] + GROUP
+    n_outputs = 0 if model.kernel is None else model.plan.n_columns
     if model.precision == "int8":
-        return 2 * n_features + 8 * n_classes + 4 * n_probabilities
-    n_reals = n_classes + n_probabilities
-    if model.kernel is not None:
-        n_reals += n_features + model.plan.n_columns
+        output_bytes = 4 if largest_dots(model.coef).max() < 2**31 else 8
+        narrow = 2 * (n_features + n_mapped) + 4 * n_probabilities
+        return narrow + 8 * n_classes + output_bytes * n_outputs
+    n_reals = n_classes + n_probabilities + n_mapped + n_outputs
     if model.kept_features.size or model.feature_offsets.size:
         n_reals += n_features
     return 4 * n_reals if model.precision == "float32" else 8 * (n_reals + model.n_features)
@@ -40,6 +45,8 @@ def _check_size(model: _core.Model) -> None:
     n_numbers += sum(2 * term.coefficients.size for term in model.plan.terms)
     if model.kernel is not None:
         n_numbers += model.kernel[2].size
+    if model.projection is not None:
+        n_numbers += model.projection.coef.size
     if n_numbers > MAX_NUMBERS:
         raise ValueError(
             f"the model holds {n_numbers:,} numbers, and a C header at most {MAX_NUMBERS:,}; "
@@ -79,7 +86,7 @@ def _add_float_wrappers(source: Source, model: _core.Model, score_bits: int) -> 
         source.add("common.results_wrapper", results=name, type=source.defaults[kind], unit=unit)
 
 
-def c_header(model: _core.Model, labels: Labels, name: str) -> list[str]:
+def c_header(model: _core.Model, labels: Labels, name: str, test: SelfTest | None) -> list[str]:
     """The header's text, in pieces."""
     source = Source(name, np.float64 if model.precision == "float64" else np.float32)
     _check_size(model)
@@ -90,10 +97,13 @@ def c_header(model: _core.Model, labels: Labels, name: str) -> list[str]:
     else:
         add_floating_stages(source, model)
     _add_entry_points(source, model)
-    if model.precision == "int8" and takes_raw_integers(model):
+    takes_integers = model.precision == "int8" and takes_raw_integers(model)
+    if takes_integers:
         source.add("integer.predict_int")
     if model.precision != "float32":
         _add_float_wrappers(source, model, score_bits)
+    if test is not None:
+        test.add_to(source, takes_integers)
 
     # With the checksum in the guard, two models of one name clash rather than one being skipped.
     checksum = 0
@@ -109,6 +119,7 @@ def c_header(model: _core.Model, labels: Labels, name: str) -> list[str]:
         n_inputs=model.n_kept_features,
         n_classes=model.n_classes,
         n_outputs=model.plan.n_columns,
+        table_bytes=source.table_bytes,
         stack_bytes=stack_bytes(model),
     )
     return [source.rename(opening), "\n", *source.blocks, "#endif\n"]

@@ -8,7 +8,7 @@ import numpy as np
 from numpy.polynomial import Chebyshev, Polynomial
 
 from ecoc import _core
-from ecoc.export._c_inputs import feature_expression, input_expression
+from ecoc.export._c_integer_layers import add_outputs, add_quantizers
 from ecoc.export._c_source import Source
 from ecoc.export._c_terms import add_term, term_calls
 from ecoc.export._fixed_point import (
@@ -25,20 +25,7 @@ from ecoc.export._fixed_point import (
     largest_dots,
     to_fixed,
 )
-from ecoc.export._parts import Reals, terms_of
-
-
-def _whole_offsets(model: _core.Model) -> Reals:
-    return model.input_offset.astype(np.float64) + (
-        model.feature_offsets if model.feature_offsets.size else 0
-    )
-
-
-def takes_raw_integers(model: _core.Model) -> bool:
-    """Whether quantising whole features needs no fractions, and leaves them apart."""
-    offset, gain = _whole_offsets(model), model.input_gain
-    are_whole = (offset == np.rint(offset)) & (gain == np.rint(gain))
-    return bool(np.all(are_whole & (np.abs(offset) < 2**31) & (np.abs(gain) < model.INPUT_LIMIT)))
+from ecoc.export._parts import terms_of
 
 
 def _shifted(expression: str, n_bits: int) -> str:
@@ -110,11 +97,8 @@ def _add_term(source: Source, index: int, fixed: FixedTerm, n_classes: int, bits
 def _add_decode(source: Source, model: _core.Model) -> int:
     """Returns the fraction bits of its scores."""
     plan = model.plan
-    dots = largest_dots(model)
-    source.defaults["output_type"] = "int32_t" if dots.max() < 2**31 else "int64_t"
-    source.array("model_weights", model.coef)
-    source.add("integer.dot")
-
+    prepare, output = add_outputs(source, model)
+    dots = largest_dots(model.coef)
     terms = [fixed_term(model, term, dots) for term in terms_of(plan)]
     reach = np.abs(plan.constant).max() + sum(term.reach for term in terms)
     # A table's index is rounded, so its format must hold a half.
@@ -129,10 +113,12 @@ def _add_decode(source: Source, model: _core.Model) -> int:
         table_bits = fraction_bits(plan.table, NARROW_WIDTH)
         source.array("model_table", to_fixed(plan.table, table_bits))
         source.array("model_table_starts", plan.table_starts)
-        source.add("integer.look_up", bits=bits)
+        source.add("integer.look_up", n_bits=bits)
         bits = table_bits
     source.add(
         "integer.decode",
+        prepare=prepare,
+        output=output,
         terms=term_calls(len(terms)),
         constant=constant,
         result="model_look_up(k, score)" if plan.table.size else "score",
@@ -168,24 +154,6 @@ def _add_softmax(source: Source, model: _core.Model, score_bits: int) -> None:
     )
 
 
-def _add_quantizers(source: Source, model: _core.Model) -> None:
-    feature = feature_expression(source, model)
-    source.add("common.is_finite")
-    source.add(
-        "integer.quantize",
-        value=input_expression(source, model, feature),
-        offset=source.element("model_input_offset", model.input_offset, "i"),
-        gain=source.element("model_input_gain", model.input_gain, "i"),
-    )
-    if takes_raw_integers(model):
-        source.add(
-            "integer.quantize_int",
-            feature=feature,
-            offset=source.element("model_int_offset", to_fixed(_whole_offsets(model), 0), "i"),
-            gain=source.element("model_int_gain", to_fixed(model.input_gain, 0), "i"),
-        )
-
-
 def add_integer_stages(source: Source, model: _core.Model) -> int:
     """As add_floating_stages, with the quantisers. Returns the reported scores' fraction bits."""
     source.defaults |= {
@@ -195,7 +163,7 @@ def add_integer_stages(source: Source, model: _core.Model) -> int:
         "suffix": "_quantized",
     }
     source.add("integer.basics", limit=model.INPUT_LIMIT)
-    _add_quantizers(source, model)
+    add_quantizers(source, model)
     bits = _add_decode(source, model)
     source.add("common.best")
     if model.inverse_temperature:

@@ -18,6 +18,7 @@ MAX_NAME_LENGTH = 32  # with our suffixes, within the 63 characters that C99 tel
 MAX_STRING_BYTES = 4095  # the longest literal that C99 guarantees
 
 _INTEGER_TYPES = (np.int8, np.uint8, np.int16, np.uint16, np.int32, np.int64, np.uint64)
+_NUMPY_NAMES = {"float": "float32", "double": "float64"}
 _PLAIN_BYTES = frozenset((string.ascii_letters + string.digits + " _.,:;+-=<>()[]#%&!").encode())
 
 
@@ -85,8 +86,16 @@ class Source:
         self.real = real
         self.blocks: list[str] = []
         self.functions: list[str] = []  # declarations of the public ones, not yet renamed
-        self.defaults: dict[str, object] = {"real": c_type(np.zeros(1, real))}
+        self.table_bytes = 0
+        bits, digits = np.finfo(real).bits, np.finfo(real).nmant
+        self.defaults: dict[str, object] = {
+            "real": c_type(np.zeros(1, real)),
+            "bits": f"uint{bits}_t",
+            "exponent_mask": f"{2 ** (bits - 1) - 2**digits:#x}u",
+            "exponent_one": f"{2**digits:#x}u",
+        }
         self._added: set[str] = set()
+        self._table_types: dict[str, str] = {}
 
     def rename(self, code: str) -> str:
         names = {"model": self.name, "MODEL": self.name.upper()}
@@ -96,10 +105,23 @@ class Source:
         return _pieces()[piece].substitute(self.defaults, **values)
 
     def add(self, piece: str, **values: object) -> None:
-        code = self.fill(piece, **values)
+        code = self._reading_flash(self.fill(piece, **values))
         self.functions += re.findall(r"^MODEL_API (.*) {$", code, re.MULTILINE)
         self.blocks.append(self.rename(code) + "\n")
         self._added.add(piece)
+
+    def _reading_flash(self, code: str) -> str:
+        """Puts MODEL_AT round each element of a table."""
+        opened: list[str] = []
+
+        def bracket(match: re.Match[str]) -> str:
+            if match[0] == "]":
+                return opened.pop()
+            kind = self._table_types.get(match[1])
+            opened.append("])" if kind else "]")
+            return f"MODEL_AT({kind}, {match[0]}" if kind else match[0]
+
+        return re.sub(r"(\w*)\[|\]", bracket, code)
 
     def lacks(self, piece: str) -> bool:
         return piece not in self._added
@@ -118,7 +140,11 @@ class Source:
     def exact_array(self, name: str, values: NDArray[Any]) -> None:
         flat = values.ravel()
         per_line = {1: 16, 2: 12, 4: 5}.get(flat.itemsize, 4)
-        self.blocks.append(self.rename(f"static const {c_type(flat)} {name}[{flat.size}] = {{\n"))
+        kind = self._table_types[name] = c_type(flat)
+        self.table_bytes += flat.size * np.dtype(_NUMPY_NAMES.get(kind, kind[:-2])).itemsize
+        self.blocks.append(
+            self.rename(f"static const {kind} {name}[{flat.size}] MODEL_FLASH = {{\n")
+        )
         for start in range(0, flat.size, 1024 * per_line):
             texts = literals(flat[start : start + 1024 * per_line])
             lines = (", ".join(texts[i : i + per_line]) for i in range(0, len(texts), per_line))

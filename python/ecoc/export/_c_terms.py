@@ -25,13 +25,16 @@ def add_term(
     else:
         order = np.argsort(term.columns, kind="stable")
         starts = np.searchsorted(term.columns[order], np.arange(n_columns + 1))
-        source.array(f"{prefix}_starts", starts)
-        source.array(f"{prefix}_classes", term.classes[order])
+        if np.array_equal(starts, starts[1] * np.arange(n_columns + 1)):
+            first, end = f"{starts[1]} * j", f"{starts[1]} * (j + 1)"
+        else:
+            source.array(f"{prefix}_starts", starts)
+            first, end = f"(size_t){prefix}_starts[j]", f"(size_t){prefix}_starts[j + 1]"
+        place = "p"
+        if not np.array_equal(term.classes[order], np.arange(len(order))):
+            place = source.element(f"{prefix}_classes", term.classes[order], "p")
         entry = product.format(source.element(f"{prefix}_entries", term.coefficients[order], "p"))
-        spread = (
-            f"for (size_t p = (size_t){prefix}_starts[j]; p < (size_t){prefix}_starts[j + 1]; ++p)"
-            f"\n        scores[{prefix}_classes[p]] += {entry};"
-        )
+        spread = f"for (size_t p = {first}; p < {end}; ++p)\n        scores[{place}] += {entry};"
     shared = "0"
     if term.shared.any():
         shared = product.format(source.element(f"{prefix}_shared", term.shared, "j"))

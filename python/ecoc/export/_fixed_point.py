@@ -8,9 +8,10 @@ from __future__ import annotations
 
 import math
 from dataclasses import dataclass, replace
+from typing import Any
 
 import numpy as np
-from numpy.typing import ArrayLike
+from numpy.typing import ArrayLike, NDArray
 
 from ecoc import _core
 from ecoc.export._parts import Integers, Reals, Term
@@ -38,9 +39,9 @@ def to_fixed(values: ArrayLike, bits: int) -> Integers:
     return np.rint(np.ldexp(np.asarray(values, np.float64), bits)).astype(np.int64)
 
 
-def largest_dots(model: _core.Model) -> Reals:
+def largest_dots(weights: NDArray[Any]) -> Reals:
     """For each output, a bound on every partial sum of weights times int16 inputs."""
-    sums: Reals = np.abs(model.coef.astype(np.int16)).sum(axis=1, dtype=np.float64)
+    sums: Reals = np.abs(weights.astype(np.int16)).sum(axis=1, dtype=np.float64)
     return sums * 2**15
 
 

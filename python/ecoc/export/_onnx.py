@@ -3,9 +3,11 @@
 from __future__ import annotations
 
 import json
+from typing import Any
 
 import numpy as np
 import onnx
+from numpy.typing import NDArray
 from onnx import TensorProto, helper
 
 from ecoc import __version__, _core
@@ -34,21 +36,29 @@ BAD_ROW = 10**9
 def _kernel_map(graph: Graph, x: str, model: _core.Model) -> str:
     assert model.kernel is not None
     offset, scale, landmarks = model.kernel
-    landmarks = landmarks.reshape(-1, model.n_kept_features)
-    u = graph.scaled(graph.shifted(x, -offset), scale)
-    squares = graph.reals(-np.square(landmarks).sum(axis=1))
-    nearness = graph.op("Gemm", u, graph.reals(landmarks), squares, alpha=2.0, transB=1)
+    if model.projection is not None:
+        u = _linear(graph, x, model.projection)
+    else:
+        u = graph.scaled(graph.shifted(x, -offset), scale)
+    squares, step = graph.reals(-np.square(landmarks).sum(axis=1)), model.landmark_step
+    points = _widened(graph, np.rint(landmarks / step)) if step else graph.reals(landmarks)
+    nearness = graph.op("Gemm", u, points, squares, alpha=2.0 * (step or 1), transB=1)
     exponent = graph.op("Sub", nearness, graph.op("ReduceSumSquare", u, axes=[1]))
     return graph.op("Exp", graph.op("Min", exponent, graph.reals(0)))
 
 
-def _quantized_outputs(graph: Graph, x: str, model: _core.Model) -> str:
-    """Integer products in ONNX take 8-bit inputs, and ours have 15, so these are in float32."""
+def _widened(graph: Graph, values: NDArray[Any]) -> str:
+    return graph.op("Cast", graph.exact(values.astype(np.int8)), to=TensorProto.FLOAT)
+
+
+def _linear(graph: Graph, x: str, model: _core.Model) -> str:
+    if model.precision != "int8":
+        return graph.op("Gemm", x, graph.reals(model.coef.T), graph.reals(model.bias))
+    # Integer products in ONNX take 8-bit inputs, and ours have 15, so these are in float32.
     scaled = graph.scaled(graph.shifted(x, -model.input_offset), model.input_gain)
     limits = graph.reals(-model.INPUT_LIMIT), graph.reals(model.INPUT_LIMIT)
     quantized = graph.op("Clip", graph.op("Round", scaled), *limits)
-    weights = graph.op("Cast", graph.exact(model.coef.T), to=TensorProto.FLOAT)
-    dots = graph.op("MatMul", quantized, weights)
+    dots = graph.op("MatMul", quantized, _widened(graph, model.coef.T))
     return graph.shifted(graph.scaled(dots, model.output_scale), model.bias)
 
 
@@ -57,11 +67,7 @@ def _outputs(graph: Graph, x: str, model: _core.Model) -> str:
         x = graph.op("Gather", x, graph.integers(model.kept_features), axis=1)
     for offsets in offset_parts(model, graph.real):
         x = graph.shifted(x, -offsets)
-    if model.precision == "int8":
-        return _quantized_outputs(graph, x, model)
-    if model.kernel is not None:
-        x = _kernel_map(graph, x, model)
-    return graph.op("Gemm", x, graph.reals(model.coef.T), graph.reals(model.bias))
+    return _linear(graph, x if model.kernel is None else _kernel_map(graph, x, model), model)
 
 
 def _mapped(graph: Graph, z: str, name: str, exp_limit: float) -> str:

@@ -1,5 +1,5 @@
-#include "data/algebra/vector_loops.hpp"
 #include "learners/common/vector_kernels.hpp"
+#include "simd/algebra/vector_loops.hpp"
 #include "simd/math.hpp"
 
 namespace ecoc::learners {

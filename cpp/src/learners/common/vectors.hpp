@@ -2,8 +2,8 @@
 
 #include <vector>
 
-#include "data/algebra/aligned_values.hpp"
 #include "learners/common/vector_kernels.hpp"
+#include "simd/algebra/aligned_values.hpp"
 #include "simd/dispatch.hpp"
 
 namespace ecoc::learners {

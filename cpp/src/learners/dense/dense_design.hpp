@@ -1,10 +1,10 @@
 // The training rows with the intercept's constant feature appended, and products with them.
 #pragma once
 
-#include "data/algebra/aligned_values.hpp"
 #include "ecoc/training_set.hpp"
 #include "learners/common/design.hpp"
 #include "learners/dense/kernels.hpp"
+#include "simd/algebra/aligned_values.hpp"
 
 namespace ecoc::learners {
 

@@ -1,9 +1,9 @@
 // Gram matrices of rows, from which Newton steps are solved.
 #pragma once
 
-#include "data/algebra/symmetric_matrix.hpp"
 #include "learners/common/column.hpp"
 #include "learners/dense/dense_design.hpp"
+#include "simd/algebra/symmetric_matrix.hpp"
 
 namespace ecoc::learners {
 

@@ -1,8 +1,8 @@
 // The kernels that read training rows.
 #pragma once
 
-#include "data/algebra/vector_loops.hpp"
 #include "learners/dense/kernels.hpp"
+#include "simd/algebra/vector_loops.hpp"
 
 namespace ecoc::learners {
 namespace {

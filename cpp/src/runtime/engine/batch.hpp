@@ -8,6 +8,20 @@ namespace ecoc::detail {
 /// Wider rows are copied one at a time, as a tile of them would no longer fit the cache.
 inline constexpr std::size_t most_tiled_inputs = 16384;
 
+/// Whether a sum is finite, with room for others like it to be larger. A NaN or infinite input
+/// reaches every sum, even through a weight of zero, so one stands for all the inputs.
+template <class T>
+bool is_tame(T sum) {
+    return std::abs(sum) < T(sizeof(T) == 4 ? 1e30 : 1e290);
+}
+
+template <class T>
+bool are_tame(const T* sums, std::size_t n) {
+    int n_wild = 0;
+    for (std::size_t r = 0; r < n; ++r) n_wild += !is_tame(sums[r]);
+    return n_wild == 0;
+}
+
 /// Rough times in cycles, of a row alone and of a tile however few rows it holds. They decide
 /// which is quicker for a small batch.
 struct Cost {

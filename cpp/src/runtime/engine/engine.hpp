@@ -31,6 +31,8 @@ public:
     virtual std::int32_t predict_one(const double* row, Scratch scratch) const = 0;
 
 protected:
+    static std::shared_ptr<const Engine> typed(Model&& model);
+
     explicit Engine(Model&& model);
 
     std::int32_t winner(const Rows& row, Scratch scratch) const;

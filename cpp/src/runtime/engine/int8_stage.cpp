@@ -1,91 +1,29 @@
 #include <cmath>
-#include <numeric>
 
-#include "runtime/engine/output_stage.hpp"
-#include "simd/int8_kernels.hpp"
+#include "runtime/engine/coordinates.hpp"
+#include "runtime/engine/int8_product.hpp"
+#include "runtime/weight_storage.hpp"
 
 namespace ecoc::detail {
 namespace {
 
 class Int8Stage final : public OutputStage<float> {
 public:
-    ECOC_SETUP Int8Stage(const Model& model, Int8Weights weights, ScratchLayout& layout)
-        : OutputStage(model, layout),
-          n_inputs_(model.weights.n_inputs),
-          offset_(padded_copy<float>(weights.input_offset)),
-          gain_(padded_copy<float>(weights.input_gain)),
-          scale_(padded_copy<float>(weights.output_scale)),
-          bias_(padded_copy<float>(model.weights.bias)),
-          quantizer_{offset_.data(), gain_.data(), nullptr, n_inputs_},
-          affine_{weights.values, scale_.data(), bias_.data(), n_inputs_,
-                  n_outputs_,     nullptr,       nullptr,      nullptr},
+    ECOC_SETUP Int8Stage(const Weights& weights, ScratchLayout& layout)
+        : OutputStage(weights.n_inputs, weights.n_outputs, layout),
+          product_(weights, layout),
+          sums_at_zero_(n_outputs_),
           sums_(layout.reserve<std::int64_t>(n_outputs_)),
-          values_(layout.reserve<float>(n_inputs_)) {
-        const std::size_t length = round_up(n_inputs_, simd::short_lanes);
-        const std::size_t tile = reader_.reads_tiles() ? tile_length<float>(length) : 0;
-        quantized_ = layout.reserve<std::int16_t>(std::max(length, tile));
-        spare_ = layout.reserve<std::int16_t>(2 * tile);
-        prepare_bytes();
-        sum_weights_at_zero();
-        if (simd::active_instruction_set() == simd::InstructionSet::neon_dot) sum_weights();
-        if (n_inputs_ * n_outputs_ > most_copied_weights) return;
-        wide_weights_.assign(weights.values, weights.values + n_inputs_ * n_outputs_ + 1);
-        affine_.wide_weights = wide_weights_.data();
-        if (n_inputs_ <= most_paired_inputs) pair_weights();
+          values_(layout.reserve<float>(weights.n_inputs)) {
+        for (std::size_t i = 0; i < weights.n_inputs; ++i)
+            if (const std::int32_t zero = quantize_value(i, 0)) add(i, zero, sums_at_zero_.data());
     }
 
-    Cost cost(std::size_t lanes) const override {
-        if (affine_.paired_weights) return Cost::of_product(n_inputs_, n_outputs_, lanes);
-        const auto d = float(n_inputs_), L = float(n_outputs_);
-        return {d * (3 + 0.55f * L) / float(lanes), d * (7 + 0.7f * L)};
-    }
+    Cost cost(std::size_t lanes) const override { return product_.cost(lanes); }
 
 private:
-    static constexpr std::size_t most_paired_inputs = 128, most_copied_weights = 65536;
     // Gathering one weight costs about as much as this many of a dense product.
     static constexpr std::size_t gather_cost = 32;
-
-    std::int8_t weight(std::size_t output, std::size_t input) const {
-        return affine_.weights[output * n_inputs_ + input];
-    }
-
-    ECOC_SETUP void prepare_bytes() {
-        for (std::size_t i = 0; i < n_inputs_; ++i)
-            if (offset_[i] != 0 || std::abs(gain_[i]) * 255 > Weights::input_limit ||
-                gain_[i] != float(int(gain_[i])))
-                return;
-        byte_gain_ = padded_copy<std::int16_t>(gain_);
-        quantizer_.byte_gain = byte_gain_.data();
-    }
-
-    void sum_weights_at_zero() {
-        sums_at_zero_ = std::vector<std::int64_t>(n_outputs_);
-        for (std::size_t i = 0; i < n_inputs_; ++i)
-            if (const std::int32_t zero = quantize_value(i, 0))
-                for (std::size_t j = 0; j < n_outputs_; ++j)
-                    sums_at_zero_[j] += zero * weight(j, i);
-    }
-
-    ECOC_SETUP void sum_weights() {
-        constexpr std::size_t run = simd::exact_inputs;
-        weight_sums_ = std::vector<std::int32_t>(round_up(n_inputs_, run) / run * n_outputs_);
-        for (std::size_t at = 0; at < weight_sums_.size(); ++at) {
-            const std::size_t begin = at / n_outputs_ * run;
-            const std::int8_t* first = affine_.weights + at % n_outputs_ * n_inputs_ + begin;
-            weight_sums_[at] =
-                std::accumulate(first, first + std::min(run, round_up(n_inputs_, 4) - begin), 0);
-        }
-        affine_.weight_sums = weight_sums_.data();
-    }
-
-    ECOC_SETUP void pair_weights() {
-        const std::size_t stride = padded(n_outputs_);
-        std::int16_t* pairs = aligned_zeros(paired_weights_, round_up(n_inputs_, 2) * stride);
-        for (std::size_t j = 0; j < n_outputs_; ++j)
-            for (std::size_t i = 0; i < n_inputs_; ++i)
-                pairs[(i / 2 * stride + j) * 2 + i % 2] = weight(j, i);
-        affine_.paired_weights = pairs;
-    }
 
     bool computes_tiles(const Rows& rows) const override {
         return reader_.reads_tiles() && !rows.is_sparse();
@@ -93,36 +31,24 @@ private:
 
     bool compute(const Batch<float>& batch, float* out) const override {
         const Rows& rows = batch.rows;
-        const bool is_narrowed = batch.is_tile() && &batch.layout != &kernels_.tile;
-        const simd::Int8Kernels& kernels = is_narrowed ? narrower_ : widest_;
-        if (!batch.is_tile())
-            std::fill_n(out + padded(n_outputs_) - simd::max_lanes, simd::max_lanes, 0.0f);
         if (rows.is_sparse() &&
             (rows.row_start(batch.first + 1) - rows.row_start(batch.first)) * gather_cost <
-                n_inputs_)
+                rows.n_features)
             return sparse_row(batch, out);
-
-        std::int16_t* q = quantized_.in(batch.scratch);
-        simd::Upcoming upcoming = batch.is_tile() ? batch.upcoming() : simd::Upcoming{q, 0};
-        if (quantizer_.byte_gain && batch.holds<std::uint8_t>()) {
-            kernels.scale_bytes(quantizer_, batch.in_place<std::uint8_t>(), q);
-        } else {
-            const auto early = std::size_t(float(upcoming.n_bytes) * share_of_quantizing_);
-            if (!kernels.quantize(quantizer_, reader_.read(batch), q, {upcoming.start, early}))
-                return false;
-            upcoming = {static_cast<const char*>(upcoming.start) + early, upcoming.n_bytes - early};
-        }
-        if (batch.is_tile())
-            kernels.tile(affine_, q, batch.n, spare_.in(batch.scratch), out, upcoming);
-        else
-            (affine_.paired_weights ? kernels.narrow_row : kernels.row)(affine_, q, out);
-        return true;
+        return product_.of_rows(batch, reader_, out);
     }
 
     std::int32_t quantize_value(std::size_t input, float value) const {
         constexpr float limit = Weights::input_limit;
-        const float scaled = (value - offset_[input]) * gain_[input];
+        const simd::Quantizer& quantizer = product_.quantizer();
+        const float scaled = (value - quantizer.offset[input]) * quantizer.gain[input];
         return std::int32_t(std::nearbyint(scaled >= -limit ? std::min(scaled, limit) : -limit));
+    }
+
+    void add(std::size_t input, std::int32_t value, std::int64_t* sums) const {
+        const simd::Int8Affine affine = product_.affine();
+        for (std::size_t j = 0; j < affine.n_outputs; ++j)
+            sums[j] += value * affine.weights[j * affine.n_inputs + input];
     }
 
     bool sparse_row(const Batch<float>& row, float* out) const {
@@ -137,35 +63,91 @@ private:
         for (std::size_t p = begin; p < end; ++p) {
             const std::size_t i = rows.feature_at(p);
             if (!is_finite(values[i])) return false;
-            const std::int32_t change = quantize_value(i, values[i]) - quantize_value(i, 0);
+            add(i, quantize_value(i, values[i]) - quantize_value(i, 0), sums);
             values[i] = 0;
-            for (std::size_t j = 0; j < n_outputs_; ++j) sums[j] += change * weight(j, i);
         }
-        for (std::size_t j = 0; j < n_outputs_; ++j) out[j] = float(sums[j]) * scale_[j] + bias_[j];
+        const simd::Int8Affine& affine = product_.affine();
+        for (std::size_t j = 0; j < padded(n_outputs_); ++j)
+            out[j] = j < n_outputs_ ? float(sums[j]) * affine.scale[j] + affine.bias[j] : 0;
         return true;
     }
 
-    const simd::Int8Kernels& widest_ = simd::active_table<simd::Int8Kernels, true>();
-    const simd::Int8Kernels& narrower_ = simd::narrower_table<simd::Int8Kernels, true>();
-    std::size_t n_inputs_;
-    // Of a tile's time. Memory is fetched all along, or a model with few outputs would wait for it.
-    float share_of_quantizing_ = 16 / (16 + float(n_outputs_));
-    std::vector<float> offset_, gain_, scale_, bias_;
-    std::vector<std::int16_t> byte_gain_, wide_weights_, paired_weights_;
-    std::vector<std::int32_t> weight_sums_;
+    Int8Product product_;
     std::vector<std::int64_t> sums_at_zero_;
-    simd::Quantizer quantizer_;
-    simd::Int8Affine affine_;
     Buffer<std::int64_t> sums_;
     Buffer<float> values_;
-    Buffer<std::int16_t> quantized_, spare_;
+};
+
+// Weights whose outputs are 2 l . u - |l|^2 for each landmark l.
+ECOC_SETUP Weights closeness_weights(const RbfMap& rbf) {
+    // A coordinate that is clipped lies so far from every landmark that it makes no difference.
+    constexpr double unseen_distance = 4;
+    const double step = rbf.landmark_step;
+    const auto gain = float(Weights::input_limit / (127 * step + unseen_distance));
+    Weights weights;
+    weights.precision = Precision::int8;
+    weights.n_inputs = rbf.n_dimensions();
+    weights.n_outputs = rbf.n_landmarks();
+    weights.input_offset = std::vector<float>(weights.n_inputs, 0.0f);
+    weights.input_gain = std::vector<float>(weights.n_inputs, gain);
+    weights.output_scale = std::vector<float>(weights.n_outputs, float(2 * step / gain));
+    weights.bias = std::vector<double>(weights.n_outputs);
+    std::int8_t* values = allocate_values<std::int8_t>(weights);
+    for (std::size_t at = 0; at < rbf.landmarks.size(); ++at) {
+        values[at] = rbf.steps_of(at);
+        weights.bias[at / weights.n_inputs] -= rbf.landmarks[at] * rbf.landmarks[at];
+    }
+    return weights;
+}
+
+class Int8KernelStage final : public OutputStage<float> {
+public:
+    ECOC_SETUP Int8KernelStage(const Weights& weights, const RbfMap& rbf, ScratchLayout& layout)
+        : OutputStage(rbf.n_dimensions(), weights.n_outputs, layout),
+          coordinates_(rbf, layout),
+          landmarks_(closeness_weights(rbf)),
+          closeness_(landmarks_, layout),
+          product_(weights, layout),
+          minus_ones_(padded(weights.n_inputs) + simd::max_lanes, -1.0f),
+          has_tiles_(reader_.reads_tiles() && weights.n_inputs <= most_tiled_inputs),
+          similarities_(layout.reserve<float>(has_tiles_ ? tile_length<float>(weights.n_inputs)
+                                                         : padded(weights.n_inputs))) {}
+
+    Cost cost(std::size_t lanes) const override {
+        return coordinates_.cost(lanes) + closeness_.cost(lanes) + product_.cost(lanes);
+    }
+
+private:
+    bool computes_tiles(const Rows&) const override { return has_tiles_; }
+
+    bool compute(const Batch<float>& batch, float* out) const override {
+        const float* u = coordinates_.of(batch, reader_);
+        if (!u) return false;
+        const std::size_t m = landmarks_.n_outputs;
+        const float* square = u + landmarks_.n_inputs * batch.layout.width;
+        float* z = similarities_.in(batch.scratch);
+        closeness_.of_arranged(batch, u, z);
+        batch.layout.affine({minus_ones_.data(), nullptr, 1, m, m}, square, z, {z, 0});
+        batch.layout.map({Map::exp, nullptr, nullptr, m}, z, z);
+        product_.of_arranged(batch, z, out);
+        return true;
+    }
+
+    Coordinates<float> coordinates_;
+    Weights landmarks_;
+    Int8Product closeness_, product_;
+    std::vector<float> minus_ones_;
+    bool has_tiles_;
+    Buffer<float> similarities_;
 };
 
 }  // namespace
 
-std::unique_ptr<OutputStage<float>> int8_stage(const Model& model, Int8Weights weights,
-                                               ScratchLayout& layout) {
-    return std::make_unique<Int8Stage>(model, weights, layout);
+ECOC_SETUP std::unique_ptr<OutputStage<float>> int8_stage(const Weights& weights, FeatureMap map,
+                                                          ScratchLayout& layout) {
+    if (const auto* rbf = std::get_if<const RbfMap*>(&map))
+        return std::make_unique<Int8KernelStage>(weights, **rbf, layout);
+    return std::make_unique<Int8Stage>(weights, layout);
 }
 
 }  // namespace ecoc::detail

@@ -9,7 +9,7 @@ namespace {
 template <class T>
 class MarginStage final : public OutputStage<T> {
 public:
-    MarginStage(const Model& model, ScratchLayout& layout) : OutputStage<T>(model, layout) {}
+    MarginStage(std::size_t n, ScratchLayout& layout) : OutputStage<T>(0, n, layout) {}
 
 private:
     bool computes_tiles(const Rows&) const override { return false; }
@@ -25,18 +25,18 @@ private:
 template <class T>
 class RealStage final : public OutputStage<T> {
 public:
-    ECOC_SETUP RealStage(const Model& model, RealWeights<T> weights, ScratchLayout& layout)
-        : OutputStage<T>(model, layout),
-          map_(FeatureMapStage<T>::create(model, layout)),
-          is_plain_(std::holds_alternative<IdentityMap>(model.feature_map())),
-          bias_(padded_copy<T>(model.weights.bias)),
-          affine_{weights.values, bias_.data(), model.weights.n_inputs, this->n_outputs_,
-                  this->n_outputs_} {
+    ECOC_SETUP RealStage(const Weights& weights, const T* values, FeatureMap map,
+                         ScratchLayout& layout)
+        : OutputStage<T>(n_read(weights, map), weights.n_outputs, layout),
+          map_(FeatureMapStage<T>::create(map, weights.n_inputs, layout)),
+          is_plain_(std::holds_alternative<IdentityMap>(map)),
+          bias_(padded_copy<T>(weights.bias)),
+          affine_{values, bias_.data(), weights.n_inputs, weights.n_outputs, weights.n_outputs} {
         const std::size_t stride = round_up(affine_.n_outputs, this->kernels_.lanes());
         if (affine_.n_inputs * stride > most_copied_weights) return;
         T* copy = aligned_zeros(aligned_weights_, affine_.n_inputs * stride);
         for (std::size_t i = 0; i < affine_.n_inputs; ++i)
-            std::copy_n(weights.values + i * affine_.stride, affine_.n_outputs, copy + i * stride);
+            std::copy_n(values + i * affine_.stride, affine_.n_outputs, copy + i * stride);
         affine_.weights = copy;
         affine_.stride = stride;
     }
@@ -52,6 +52,11 @@ private:
     // Up to this width, CSR rows are faster written out in full.
     static constexpr std::size_t most_densified_features = 128;
 
+    static std::size_t n_read(const Weights& weights, FeatureMap map) {
+        const auto* rbf = std::get_if<const RbfMap*>(&map);
+        return rbf ? (*rbf)->n_dimensions() : weights.n_inputs;
+    }
+
     bool stays_sparse(const Rows& rows) const {
         return rows.is_sparse() && is_plain_ && rows.n_features > most_densified_features;
     }
@@ -62,19 +67,17 @@ private:
 
     bool compute(const Batch<T>& batch, T* out) const override {
         if (stays_sparse(batch.rows)) return sparse_row(batch.rows, batch.first, out);
-        const simd::Samples<T> samples = this->reader_.read(batch);
+        const simd::Samples<T> samples = map_->start(batch, this->reader_);
+        if (!samples.values) return false;
         simd::Affine<T> part = affine_;
         for (std::size_t begin = 0; begin < affine_.n_inputs; begin += part.n_inputs) {
             const auto piece = map_->piece(batch, samples, begin);
-            if (!piece.values) return false;
             part.n_inputs = piece.n;
             batch.layout.affine(part, piece.values, out, piece.upcoming);
             part.weights += piece.n * part.stride;
             part.bias = nullptr;
         }
-        int n_wild = 0;
-        for (std::size_t r = 0; r < batch.n; ++r) n_wild += !is_tame(out[r]);
-        return n_wild == 0;
+        return are_tame(out, batch.n);
     }
 
     bool sparse_row(const Rows& rows, std::size_t row, T* out) const {
@@ -101,16 +104,16 @@ private:
 }  // namespace
 
 template <class T>
-ECOC_SETUP std::unique_ptr<OutputStage<T>> OutputStage<T>::create(const Model& model,
+ECOC_SETUP std::unique_ptr<OutputStage<T>> OutputStage<T>::create(const Weights& weights,
+                                                                  FeatureMap map,
                                                                   ScratchLayout& layout) {
-    const WeightKind kind = model.weights.kind();
+    const WeightKind kind = weights.kind();
     if (const auto* real = std::get_if<RealWeights<T>>(&kind))
-        return std::make_unique<RealStage<T>>(model, *real, layout);
+        return std::make_unique<RealStage<T>>(weights, real->values, map, layout);
     if constexpr (std::is_same_v<T, float>)
-        if (const auto* int8 = std::get_if<Int8Weights>(&kind))
-            return int8_stage(model, *int8, layout);
+        if (std::holds_alternative<Int8Weights>(kind)) return int8_stage(weights, map, layout);
     require(std::holds_alternative<NoWeights>(kind), "no stage reads the model's weights");
-    return std::make_unique<MarginStage<T>>(model, layout);
+    return std::make_unique<MarginStage<T>>(weights.n_outputs, layout);
 }
 
 template <class T>

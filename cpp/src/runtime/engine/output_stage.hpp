@@ -11,7 +11,8 @@ namespace ecoc::detail {
 template <class T>
 class OutputStage {
 public:
-    static std::unique_ptr<OutputStage> create(const Model& model, ScratchLayout& layout);
+    static std::unique_ptr<OutputStage> create(const Weights& weights, FeatureMap map,
+                                               ScratchLayout& layout);
     virtual ~OutputStage() = default;
 
     /// False for an input that isn't finite, or is so large that an output might overflow.
@@ -26,9 +27,9 @@ public:
     const RowReader<T>& reader() const { return reader_; }
 
 protected:
-    OutputStage(const Model& model, ScratchLayout& layout)
-        : n_outputs_(model.weights.n_outputs),
-          reader_(model.n_features, layout),
+    OutputStage(std::size_t n_read, std::size_t n_outputs, ScratchLayout& layout)
+        : n_outputs_(n_outputs),
+          reader_(n_read, layout),
           rows_(layout.reserve<T>(tile_length<T>(n_outputs_))) {}
 
     /// Otherwise a tile is put together from single rows.
@@ -43,7 +44,7 @@ private:
     Buffer<T> rows_;
 };
 
-std::unique_ptr<OutputStage<float>> int8_stage(const Model& model, Int8Weights weights,
+std::unique_ptr<OutputStage<float>> int8_stage(const Weights& weights, FeatureMap map,
                                                ScratchLayout& layout);
 
 }  // namespace ecoc::detail

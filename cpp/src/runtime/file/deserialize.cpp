@@ -33,19 +33,41 @@ Enum get_enum(Reader& in, Enum last, const char* what) {
     return Enum(number);
 }
 
-void get_shape(Reader& in, Model& model) {
-    const auto n_features = in.get<std::uint64_t>(), n_inputs = in.get<std::uint64_t>();
-    if (std::max(n_features, n_inputs) > limits::max_features)
-        damaged("it claims " + std::to_string(std::max(n_features, n_inputs)) +
-                " features, and the limit is " + std::to_string(limits::max_features));
-    model.n_features = std::size_t(n_features);
-    model.weights.n_inputs = std::size_t(n_inputs);
-    model.weights.precision = get_enum(in, Precision::int8, "precision");
-    in.get(model.weights.bias);
-    model.plan.n_columns = model.weights.n_outputs = model.weights.bias.size();
-    if (model.weights.n_outputs > limits::max_columns ||
-        n_inputs * model.weights.n_outputs > limits::max_weights)
+std::size_t get_n_features(Reader& in) {
+    const auto count = in.get<std::uint64_t>();
+    if (count > limits::max_features)
+        damaged("it claims " + std::to_string(count) + " features, and the limit is " +
+                std::to_string(limits::max_features));
+    return std::size_t(count);
+}
+
+void get_shape(Reader& in, Weights& weights) {
+    weights.n_inputs = get_n_features(in);
+    weights.precision = get_enum(in, Precision::int8, "precision");
+    in.get(weights.bias);
+    weights.n_outputs = weights.bias.size();
+    if (weights.n_outputs > limits::max_columns ||
+        std::uint64_t(weights.n_inputs) * weights.n_outputs > limits::max_weights)
         damaged("it claims more weights than a model may have");
+}
+
+RbfMap& kernel_of(Model& model) {
+    return model.kernel ? *model.kernel : model.kernel.emplace(RbfMap{});
+}
+
+void get_rounded_landmarks(Reader& in, RbfMap& rbf) {
+    in.get(rbf.landmark_step);
+    const auto steps = in.get<std::vector<std::int8_t>>();
+    rbf.landmarks.resize(steps.size());
+    for (std::size_t at = 0; at < steps.size(); ++at)
+        rbf.landmarks[at] = steps[at] * rbf.landmark_step;
+}
+
+void get_projection(Reader& in, Weights& weights) {
+    get_shape(in, weights);
+    get_all(in, weights.input_offset, weights.input_gain, weights.output_scale);
+    const unsigned char* values = in.take(weights.n_bytes());
+    std::memcpy(allocate_values<unsigned char>(weights), values, weights.n_bytes());
 }
 
 ClassLabels get_labels(Reader& in) {
@@ -78,7 +100,11 @@ void get_notes(Reader& in, Model& model) {
 bool get_section(std::uint32_t name, Reader& in, Model& model) {
     Weights& weights = model.weights;
     switch (name) {
-        case tag("SHAP"): get_shape(in, model); return true;
+        case tag("SHAP"):
+            model.n_features = get_n_features(in);
+            get_shape(in, weights);
+            model.plan.n_columns = weights.n_outputs;
+            return true;
         case tag("QUAN"):
             get_all(in, weights.input_offset, weights.input_gain, weights.output_scale);
             return true;
@@ -106,10 +132,12 @@ bool get_section(std::uint32_t name, Reader& in, Model& model) {
             return true;
         }
         case tag("RBFM"): {
-            RbfMap& rbf = model.kernel.emplace(RbfMap{});
+            RbfMap& rbf = kernel_of(model);
             get_all(in, rbf.offset, rbf.scale, rbf.landmarks);
             return true;
         }
+        case tag("LMRK"): get_rounded_landmarks(in, kernel_of(model)); return true;
+        case tag("PROJ"): get_projection(in, kernel_of(model).projection); return true;
         case tag("SCAL"): {
             Scaling& scaling = model.scaling.emplace(Scaling{});
             get_all(in, scaling.mean, scaling.scale);

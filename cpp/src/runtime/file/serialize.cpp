@@ -40,6 +40,28 @@ void put_weights(SectionWriter& out, const Weights& weights) {
     out.end();
 }
 
+void put_kernel(SectionWriter& out, const RbfMap& rbf) {
+    const std::vector<double> none;
+    const bool is_rounded = rbf.landmark_step > 0;
+    out.section(tag("RBFM"), required_flag, rbf.offset, rbf.scale,
+                is_rounded ? none : rbf.landmarks);
+    if (is_rounded) {
+        std::vector<std::int8_t> steps(rbf.landmarks.size());
+        for (std::size_t at = 0; at < steps.size(); ++at) steps[at] = rbf.steps_of(at);
+        out.section(tag("LMRK"), required_flag, rbf.landmark_step, steps);
+    }
+    if (!rbf.is_projected()) return;
+    const Weights& weights = rbf.projection;
+    out.begin(tag("PROJ"), required_flag);
+    out.put(std::uint64_t(weights.n_inputs));
+    out.put(std::uint32_t(weights.precision));
+    out.put(weights.bias);
+    for (const auto* values : {&weights.input_offset, &weights.input_gain, &weights.output_scale})
+        out.put(*values);
+    out.raw(weights.values.get(), weights.n_bytes());
+    out.end();
+}
+
 void put_narrowing(SectionWriter& out, const Narrowing& narrowing) {
     if (narrowing.float32.n_rows + narrowing.int8.n_rows == 0 && narrowing.fine_features.empty())
         return;
@@ -96,8 +118,7 @@ std::string serialize(const Model& model) {
                     weights.output_scale);
     if (!model.input.is_identity())
         out.section(tag("INPT"), required_flag, model.input.features, model.input.offsets);
-    if (const auto& rbf = model.kernel)
-        out.section(tag("RBFM"), required_flag, rbf->offset, rbf->scale, rbf->landmarks);
+    if (model.kernel) put_kernel(out, *model.kernel);
     out.section(tag("PLAN"), required_flag, plan.constant, plan.table_starts, plan.table);
     for (const Term& term : plan.terms)
         out.section(tag("TERM"), required_flag, std::uint32_t(term.map), term.scale, term.shift,

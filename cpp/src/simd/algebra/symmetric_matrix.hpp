@@ -3,9 +3,9 @@
 
 #include <vector>
 
-#include "data/algebra/aligned_values.hpp"
-#include "data/algebra/matrix_kernels.hpp"
 #include "ecoc/parallel.hpp"
+#include "simd/algebra/aligned_values.hpp"
+#include "simd/algebra/matrix_kernels.hpp"
 
 namespace ecoc {
 

@@ -1,7 +1,7 @@
 #include <math.h>
 
-#include "data/algebra/matrix_kernels.hpp"
-#include "data/algebra/vector_loops.hpp"
+#include "simd/algebra/matrix_kernels.hpp"
+#include "simd/algebra/vector_loops.hpp"
 
 namespace ecoc {
 namespace {

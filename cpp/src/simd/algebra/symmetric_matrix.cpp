@@ -1,4 +1,4 @@
-#include "data/algebra/symmetric_matrix.hpp"
+#include "simd/algebra/symmetric_matrix.hpp"
 
 #include <algorithm>
 #include <numeric>
