@@ -104,3 +104,14 @@ def test_long_names_keep_their_ends():
     assert [tick.get_text() for tick in ticks] == [
         f"Chlamydomonas r\u2026strain {k}" for k in (1, 2)
     ]
+
+
+def test_trade_off_joins_and_names_the_unbeaten():
+    names = ["slow", "$best$", "worse", "quick", "none"]
+    ax = plot.trade_off([0.9, 0.95, 0.7, 0.8, np.nan], [500, 100, 10, 10, np.nan], names)
+    np.testing.assert_array_equal(ax.lines[0].get_xydata(), [[10, 0.8], [100, 0.95]])
+    assert ax.texts[-1].get_text() == "1  quick, 80.0%\n2  $best$, 95.0%"
+    ax.figure.savefig(io.BytesIO())
+    for accuracy, cost in (([95], [1]), ([0.5], [0]), ([np.nan], [1]), ([0.5, 0.5], [1])):
+        with pytest.raises(ValueError, match="accuracy"):
+            plot.trade_off(accuracy, cost, ["a"])

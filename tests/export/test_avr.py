@@ -67,6 +67,7 @@ def test_the_manuals_sketch_passes_its_self_test(tmp_path, letter):
     clf = ecoc.ECOCClassifier(kernel="learned", n_components=300, random_state=0).fit(X, y)
     ecoc.export.to_c(clf.to_predictor("int8"), tmp_path / "letters.h", "letters", test_rows=X[:5])
     sketch = Path(__file__).parents[2] / "docs/examples/letters/letters.ino"
+    assert sketch.read_text() in (sketch.parents[2] / "exporting.md").read_text()
     shutil.copy(sketch, tmp_path / "sketch.cpp")
     core = ARDUINO / "cores/arduino"
     flags = (*FLAGS, f"-I{core}", f"-I{ARDUINO}/variants/standard", "-DDECIMAL_DIG=9")

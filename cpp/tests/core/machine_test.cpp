@@ -122,6 +122,26 @@ TEST_CASE("a kernel separates rings, with probabilities, on any number of thread
     CHECK(one.scores(rings.rows()) == three.scores(rings.rows()));
 }
 
+TEST_CASE("a learned kernel separates rings as int8, within a budget") {
+    const Points rings(true);
+    MachineSettings settings;
+    settings.features.kernel = RbfKernel::learned();
+    settings.max_bytes = 200;
+    const Model model = compile(
+        LinearMulticlassMachine({"ovr", "auto"}, auto_learner(), settings).train(rings.data()),
+        Precision::int8);
+    CHECK(model.kernel->is_projected());
+    CHECK(model.n_bytes() <= 200);
+    const std::vector<std::int32_t> found = Predictor(model).predict(rings.rows());
+    std::size_t n_wrong = 0;
+    for (std::size_t r = 0; r < found.size(); ++r) n_wrong += found[r] != rings.classes[r];
+    CHECK(20 * n_wrong < found.size());
+
+    settings.max_bytes = 20;
+    CHECK_THROWS_AS(LinearMulticlassMachine({}, auto_learner(), settings).train(rings.data()),
+                    std::invalid_argument);
+}
+
 TEST_CASE("a column is trained once, and so is its negation where the learner is symmetric") {
     CodeMatrix code(3, 4);
     code.entries = {1, -1, 1, -1, -1, 1, -1, 1, -1, -1, -1, 1};
