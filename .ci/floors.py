@@ -22,6 +22,8 @@ FLOORS = {
     "training": "automatic decoding machine narrowing strategy",
 }
 FLOOR_OF_HEADER = {header: floor for floor, headers in FLOORS.items() for header in headers.split()}
+# Programs may rely on what a released header brings with it.
+RELEASED_INCLUDES = {("ecoc/feature_space.hpp", "ecoc/learner.hpp")}
 LEVELS = {floor: level for level, floor in enumerate(FLOORS)}
 
 
@@ -30,14 +32,18 @@ def floor_of(path: Path) -> str | None:
 
 
 def cpp_faults() -> list[str]:
-    public = (path.relative_to(CPP / "include") for path in (CPP / "include/ecoc").iterdir())
-    found = [f"{path} has no floor" for path in public if floor_of(path) is None]
-    for source in sorted((CPP / "src").rglob("*.[ch]pp")):
-        path = source.relative_to(CPP / "src")
+    found = []
+    sources = [
+        (path, CPP / top) for top in ("src", "include") for path in (CPP / top).rglob("*.[ch]*")
+    ]
+    for source, top in sorted(sources):
+        path = source.relative_to(top)
         if floor_of(path) not in LEVELS:
             found.append(f"{path} has no floor")
             continue
         for header in re.findall(r'^#include "(.+)"', source.read_text("utf-8"), re.MULTILINE):
+            if (path.as_posix(), header) in RELEASED_INCLUDES:
+                continue
             if LEVELS.get(floor_of(Path(header)), len(LEVELS)) > LEVELS[floor_of(path)]:
                 found.append(f"{path} includes {header}, which is not on or below its floor")
     return found

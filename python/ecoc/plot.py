@@ -132,7 +132,8 @@ def trade_off(
     ax.step(costs[best], shares[best], "o-", where="post", color=_BLUE)
     for number, model in enumerate(best, 1):
         point = costs[model], shares[model]
-        ax.annotate(str(number), point, xytext=(-9, 5), textcoords="offset points", color=_BLUE)
+        side = (-9, 5) if number % 2 else (4, -11)  # neighbours may lie close together
+        ax.annotate(str(number), point, xytext=side, textcoords="offset points", color=_BLUE)
     named = (
         f"{n}  {_short(names[model], 60)}, {shares[model]:.1%}" for n, model in enumerate(best, 1)
     )
@@ -141,6 +142,10 @@ def trade_off(
     ax.text(
         0.97, 0.04, "\n".join(named), transform=ax.transAxes, ha="right", ma="left", bbox=box, **key
     )
+    # Models far below every unbeaten one would squeeze the rest into a corner.
+    low, high = shares[best].min(), shares[best].max()
+    span = max(high - low, 0.02)
+    ax.set_ylim(max(np.nanmin(shares) - 0.1 * span, low - span), high + 0.15 * span)
     ax.yaxis.set_major_formatter(PercentFormatter(1))
     ax.set(xscale="log", xlabel=cost_name, ylabel="Accuracy", title="Accuracy against cost")
     return ax

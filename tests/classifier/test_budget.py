@@ -21,6 +21,7 @@ def n_bytes(clf):
         {"kernel": "rbf"},
         {"kernel": "learned", "n_projections": 7, "encoder": "ovo"},
         {"kernel": "learned", "n_components": 30},
+        {"kernel": "learned", "encoder": "forest", "decoder": "hd"},
         {"probability": True, "cost_matrix": 1 - np.eye(10)},
         {"encoder": "random_dense", "decoder": "accuracy_weighted"},
     ],

@@ -162,3 +162,11 @@ def test_the_training_rows_are_known_exactly():
     # All of these have the training rows' count and means.
     for other in (rng.permuted(X, axis=0), X * [-1, 1, 1, 1], X[:, [1, 0, 2, 3]]):
         assert counts_as_held_out(clf, other, y)
+
+
+def test_training_rows_that_were_rounded_arent_taken_for_held_out_ones(blobs):
+    X, y = blobs
+    clf = ECOCClassifier(probability=True, random_state=0).fit(X, y)
+    with pytest.warns(UserWarning, match="training rows' means"):
+        again = clf.with_decoder("auto", X.round(5), y)
+    np.testing.assert_allclose(again.predict_proba(X), clf.predict_proba(X), atol=0.02)

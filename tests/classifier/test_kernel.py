@@ -52,6 +52,14 @@ def test_landmarks_come_close_to_svc_and_survive_float32(optdigits):
     assert_allclose(narrow, clf.decision_function(X_test), atol=5e-3)
 
 
+@pytest.mark.parametrize(("gamma", "C"), [("scale", 10), (0.01, 100)])
+def test_int8_keeps_the_accuracy(letter, gamma, C):
+    X, y, X_test, y_test = letter
+    clf = ECOCClassifier(kernel="rbf", n_components=256, gamma=gamma, C=C, standardize=True)
+    narrow = clf.set_params(random_state=0).fit(X[:2500], y[:2500]).to_predictor("int8")
+    assert np.mean(narrow.predict(X_test) == y_test) > clf.score(X_test, y_test) - 0.005
+
+
 def test_landmarks_ignore_row_order_repeats_and_threads(blobs):
     X, y = blobs
     counts = np.arange(len(y)) % 3 + 1

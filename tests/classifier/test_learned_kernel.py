@@ -84,6 +84,30 @@ def test_weights_steer_the_map():
         assert clf.score(X[heavy], y[heavy]) > 0.99
 
 
+@pytest.mark.parametrize("harm", ["wild rows", "heavy class", "heavy row", "large gamma"])
+def test_what_must_not_ruin_the_map(letter, harm):
+    X, y, settings = letter.X_train[:2500].astype(float), letter.y_train[:2500], {}
+    weights = np.ones(len(y))
+    if harm == "wild rows":
+        X[:3], X[3:9, :5] = 9999, -1e6
+    elif harm == "large gamma":
+        settings["gamma"] = 100
+    else:
+        weights[y == y[0] if harm == "heavy class" else 0] = 1000 if harm == "heavy class" else 1e5
+    predictor = learned(**settings).fit(X, y, weights).to_predictor("int8")
+    assert np.mean(predictor.predict(letter.X_test) == letter.y_test) > 0.87
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_rare_classes_far_from_the_rest_are_kept(seed):
+    rng, y = np.random.default_rng(seed), np.repeat(np.arange(4), [3, 3, 1500, 1500])
+    X = rng.normal(size=(len(y), 3)) * np.where(y < 2, 0.1, 1)[:, None]
+    X[:, 0] += np.array([-60, 60, -2, 2])[y]
+    clf = learned(n_components=16, random_state=seed).fit(X, y)
+    assert_array_equal(clf.predict(X[:6]), y[:6])
+    assert clf.score(X, y) > 0.96
+
+
 def test_sparse_text():
     X, y, X_test, y_test = banking77()
     labels = np.unique(y)[:12]

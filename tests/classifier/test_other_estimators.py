@@ -2,11 +2,13 @@
 
 import pickle
 
+import joblib
 import numpy as np
 import pytest
 import scipy.sparse as sp
 from numpy.testing import assert_allclose, assert_array_equal
-from sklearn.linear_model import RidgeClassifier
+from sklearn.base import clone
+from sklearn.linear_model import LogisticRegression, RidgeClassifier
 from sklearn.multiclass import OneVsRestClassifier
 from sklearn.naive_bayes import GaussianNB
 from sklearn.neighbors import KNeighborsClassifier
@@ -97,3 +99,10 @@ def test_an_estimators_own_error_reaches_the_caller(blobs):
 
     with pytest.raises(ZeroDivisionError, match="of the estimator"):
         ECOCClassifier(estimator=Broken(), probability=True).fit(*blobs)
+
+
+def test_a_joblib_backend_that_cant_stream_results(blobs):
+    clf = ECOCClassifier(estimator=LogisticRegression(), n_jobs=2)
+    expected = clone(clf).set_params(n_jobs=1).fit(*blobs).binary_outputs(blobs[0])
+    with joblib.parallel_config(backend="multiprocessing"):
+        np.testing.assert_allclose(clf.fit(*blobs).binary_outputs(blobs[0]), expected)

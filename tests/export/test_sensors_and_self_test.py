@@ -60,6 +60,16 @@ def test_the_self_test_passes_until_the_weights_are_damaged(tmp_path, settings, 
     assert int(run(compile_c(tmp_path, SELF_TEST))) > len(X) / 2
 
 
+@pytest.mark.filterwarnings("ignore:int8 changes")
+@pytest.mark.parametrize("dtype", ["int8", "float32"])
+@pytest.mark.parametrize("settings", [{"C": 10}, {"C": 100, "gamma": 0.003, "decoder": "hd"}])
+def test_weights_that_cancel_raise_no_false_alarm(tmp_path, letter, settings, dtype):
+    clf = ecoc.ECOCClassifier(kernel="rbf", n_components=256, standardize=True, random_state=0)
+    clf.set_params(**settings).fit(letter.X_train[:2000], letter.y_train[:2000])
+    ecoc.export.to_c(clf.to_predictor(dtype), tmp_path / "model.h", test_rows=letter.X_test)
+    assert run(compile_c(tmp_path, SELF_TEST, "-O1")) == b"0"
+
+
 def test_rows_near_a_tie_are_left_out(tmp_path):
     clf = ecoc.ECOCClassifier(fit_intercept=False).fit([[-1.0], [1.0]], [0, 1])
     ecoc.export.to_c(clf, tmp_path / "model.h", test_rows=sp.csr_array([[0.0], [2], [-1]]))

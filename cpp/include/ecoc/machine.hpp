@@ -107,8 +107,8 @@ private:
 };
 
 /// Takes rows the one way that all training goes: choose, map, train, fit the decoder. It keeps the
-/// mapped rows and the last columns, so a search pays for each once. Its machines may differ in all
-/// but their features. Not for sharing by threads; it borrows what the training set borrows.
+/// last mapped rows and the last columns, so a search pays for each once. Not for sharing by
+/// threads; it borrows what the training set borrows.
 class Trainer {
 public:
     /// Rows of weight zero are left out.
@@ -134,6 +134,7 @@ private:
 
     TrainingSet data_;
     std::shared_ptr<const Decoder> budgeted_decoder_;  // what "auto" means for the last columns
+    FeatureSettings features_;                         // those that the space was asked for
     std::optional<FeatureSpace> space_;
     std::optional<TrainedColumns> columns_;
 };

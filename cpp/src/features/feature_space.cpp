@@ -58,8 +58,12 @@ FeatureSpace::FeatureSpace(const TrainingSet& data, const FeatureSettings& setti
     if (settings.standardize || settings.kernel) {
         const auto& kernel = settings_.kernel;
         const bool is_learned = kernel && kernel->is_learned;
-        const Moments moments(*inputs_, summary_);
-        if (!settings.standardize) dominant_feature_ = moments.dominant_feature(summary_);
+        // On the scale that a few wild rows would set, a map sees all the others as one point.
+        const auto typical = is_learned ? typical_rows(*inputs_, summary_) : std::nullopt;
+        const TrainingSet rows = typical ? inputs_->subset(*typical) : *inputs_;
+        const FeatureSummary summary = typical ? summarize_features(rows) : summary_;
+        const Moments moments(rows, summary);
+        if (!settings.standardize) dominant_feature_ = moments.dominant_feature(summary);
         // A learned map promises to need no tuning, and a gamma is for the features as they are.
         if (settings.standardize || (dominant_feature_ && is_learned && !kernel->gamma)) {
             scaling_ = moments.standardizing(!raw_->features().is_sparse());
@@ -71,7 +75,7 @@ FeatureSpace::FeatureSpace(const TrainingSet& data, const FeatureSettings& setti
         if (kernel)
             nystroem_ =
                 std::make_shared<NystroemMap>((is_learned ? learn_rbf_map : fit_rbf_map)(
-                                                  *inputs_, moments, scaling_, *kernel, control),
+                                                  rows, moments, scaling_, *kernel, control),
                                               control);
     }
     map_rows(control);

@@ -8,7 +8,6 @@
 #include <numeric>
 
 #include "base/in_order.hpp"
-#include "base/require.hpp"
 #include "data/row_lists.hpp"
 #include "features/landmarks.hpp"
 #include "features/projection.hpp"
@@ -17,15 +16,18 @@
 namespace ecoc {
 namespace {
 
-// Deals out batches, pass after pass. A row comes up in proportion to its weight.
+// Deals out batches, pass after pass. A heavy row comes up more often, but not so often that the
+// map forgets the others; the columns then take the weights in full.
 class BatchDealer {
 public:
-    BatchDealer(const TrainingSet& data, Random random) : random_(random), ends_(data.n_rows()) {
-        double heaviest = 0, total = 0;
+    BatchDealer(const TrainingSet& data, Random random) : random_(random), ends_(data.weights()) {
+        ends_.resize(data.n_rows(), 1);
+        const auto middle = ends_.begin() + std::ptrdiff_t(ends_.size() / 2);
+        std::nth_element(ends_.begin(), middle, ends_.end());
+        const double usual = *middle;
+        double total = 0;
         for (std::size_t r = 0; r < ends_.size(); ++r)
-            heaviest = std::max(heaviest, data.weight(r));
-        for (std::size_t r = 0; r < ends_.size(); ++r)
-            ends_[r] = total += data.weight(r) / heaviest;
+            ends_[r] = total += std::min(std::sqrt(data.weight(r) / usual), 10.0);
     }
 
     const std::size_t* next() {
@@ -157,10 +159,10 @@ std::vector<double> starting_landmarks(const TrainingSet& data, const RbfKernel&
     points.colwise() -= centre;
     const double spread = std::sqrt(points.squaredNorm() / double(n));
     // More rows can fill a finer map.
-    const double wanted = std::clamp(std::pow(double(data.n_rows()) / 5000, 0.25), 1.0, 2.0);
-    const double factor = stretch.value_or(spread > 0 ? wanted / spread : 1);
-    require(factor * spread < 1e6,
-            "gamma is too large for the features' scale; use gamma=\"scale\"");
+    double wanted = std::clamp(std::pow(double(data.n_rows()) / 5000, 0.25), 1.0, 2.0);
+    // Learning can't recover from a start at which rows see all landmarks alike, or none.
+    if (stretch) wanted = std::clamp(*stretch * spread, 0.5, 2.5);
+    const double factor = spread > 0 ? wanted / spread : 1;
     points *= factor;
     projection.shift_and_stretch({centre.begin(), centre.end()}, factor);
     return choose_landmarks(TrainingSet(Rows::dense(u.data(), n, p), rows.classes(),

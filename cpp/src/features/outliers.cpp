@@ -21,30 +21,28 @@ double quantile(std::vector<double>& values, double share) {
     return *place;
 }
 
-std::vector<double> medians(const Rows& rows, const RowList& sample) {
+// Each feature's; zeros for sparse rows.
+std::vector<double> quantiles(const Rows& rows, double share) {
+    const RowList sample = spread_rows(rows.n_rows, sample_size);
     std::vector<double> found(rows.n_features), column(sample.size());
     if (rows.is_sparse()) return found;
     rows.visit([&](const auto* values) {
         for (std::size_t i = 0; i < rows.n_features; ++i) {
             for (std::size_t r = 0; r < sample.size(); ++r)
                 column[r] = double(values[sample[r] * rows.n_features + i]);
-            found[i] = quantile(column, 0.5);
+            found[i] = quantile(column, share);
         }
     });
     return found;
 }
 
-}  // namespace
-
-std::optional<RowList> typical_rows(const TrainingSet& inputs, const Model& model) {
+std::optional<RowList> typical_by(const std::vector<double>& weight, const TrainingSet& inputs,
+                                  const FeatureSummary& all) {
     const Rows& rows = inputs.features();
-    const FeatureSummary& all = *model.feature_summary;
     const RowList sample = spread_rows(rows.n_rows, sample_size);
-    const std::vector<double> centre = medians(rows, sample);
-    std::vector<double> weight(rows.n_features);
+    const std::vector<double> centre = quantiles(rows, 0.5);
     double largest = 0;
     for (std::size_t i = 0; i < rows.n_features; ++i) {
-        weight[i] = influence(model, i);
         largest = std::max(
             largest, weight[i] * std::max(all.maximum[i] - centre[i], centre[i] - all.minimum[i]));
     }
@@ -80,6 +78,25 @@ std::optional<RowList> typical_rows(const TrainingSet& inputs, const Model& mode
             typical.push_back(row);
     }
     return typical;
+}
+
+}  // namespace
+
+std::optional<RowList> typical_rows(const TrainingSet& inputs, const Model& model) {
+    std::vector<double> weight(inputs.n_features());
+    for (std::size_t i = 0; i < weight.size(); ++i) weight[i] = influence(model, i);
+    return typical_by(weight, inputs, *model.feature_summary);
+}
+
+// A feature that is mostly one value has no usual spread, and doesn't count.
+std::optional<RowList> typical_rows(const TrainingSet& inputs, const FeatureSummary& all) {
+    const Rows& rows = inputs.features();
+    const auto least = quantiles(rows, 0.1), low = quantiles(rows, 0.25);
+    const auto high = quantiles(rows, 0.75), most = quantiles(rows, 0.9);
+    std::vector<double> weight(rows.n_features);
+    for (std::size_t i = 0; i < weight.size(); ++i)
+        if (high[i] > low[i]) weight[i] = 1 / (most[i] - least[i]);
+    return typical_by(weight, inputs, all);
 }
 
 }  // namespace ecoc

@@ -1,7 +1,5 @@
 #include "ecoc/learners.hpp"
-#include "learners/common/problem_checks.hpp"
-#include "learners/dense/dense_solver.hpp"
-#include "learners/sparse/sparse_solver.hpp"
+#include "learners/common/solvers.hpp"
 
 namespace ecoc {
 namespace {
@@ -14,9 +12,8 @@ public:
                         const ColumnWeights* start, const Control& control) const override {
         check_problem(data, columns, start, settings_);
         // From the data alone, so that a column trains alike in any company.
-        const bool dense = !data.features().is_sparse() || suits_dense_solver(data);
-        return (dense ? train_dense : train_sparse)(data, columns, loss_, settings_, start,
-                                                    control);
+        const auto solve = data.features().is_sparse() ? train_sparse : train_dense;
+        return solve(data, columns, loss_, settings_, start, control);
     }
 
 private:

@@ -15,8 +15,10 @@
 namespace ecoc {
 namespace {
 
-// Keeps the new weights small, and so their steps fine.
-constexpr double ridge = 1e-3;
+// A ridge keeps the new weights small, and so their steps fine, but it also smooths the function.
+constexpr double ridges[] = {1e-3, 1e-4, 1e-5, 1e-6, 1e-7};
+constexpr double small_error = 0.01;  // in a margin
+constexpr std::size_t most_checked_landmarks = 128;
 
 double rounded_to(double step, double value) {
     return step * std::clamp(std::nearbyint(value / step), -127.0, 127.0);
@@ -52,14 +54,13 @@ void round_landmarks(RbfMap& rbf, const Control& control) {
 }
 
 // Points x outputs, without the bias.
-std::vector<double> outputs_at(const std::vector<double>& points, const Model& trained,
+std::vector<double> outputs_at(const Rows& points, Weights weights, const RbfMap& rbf,
                                const Control& control) {
-    const std::size_t p = trained.kernel->n_dimensions();
-    Weights weights = trained.weights;
+    const std::size_t p = rbf.n_dimensions();
     weights.bias.assign(weights.n_outputs, 0);
-    RbfMap bare{std::vector<double>(p), std::vector<double>(p, 1), trained.kernel->landmarks};
-    return output_predictor(std::move(weights), std::move(bare))
-        .outputs(Rows::dense(points.data(), points.size() / p, p), control);
+    RbfMap bare{
+        std::vector<double>(p), std::vector<double>(p, 1), rbf.landmarks, {}, rbf.landmark_step};
+    return output_predictor(std::move(weights), std::move(bare)).outputs(points, control);
 }
 
 // Returns the step of the rounded weights. `exact` is left holding their errors.
@@ -79,25 +80,15 @@ float round_weights(const Cholesky& factor, std::vector<double>& exact, std::int
     return step;
 }
 
-}  // namespace
-
-void quantize_kernel(Model& model, const Control& control) {
-    const std::size_t m = model.weights.n_inputs, L = model.weights.n_outputs;
-    require_memory(8 * double(m) * double(m + L), "rounding a kernel model to int8",
-                   "use fewer landmarks, or float32");
-    RbfMap rbf = *model.kernel;
-    round_landmarks(rbf, control);
-    if (rbf.is_projected())
-        rbf.projection = quantize(rbf.projection, *model.feature_summary, control);
-    const std::vector<double> targets = outputs_at(rbf.landmarks, model, control);
+// int8 weights whose outputs at the rounded landmarks are near `targets`.
+Weights fit_weights(const Weights& trained, const RbfMap& rbf, const std::vector<double>& targets,
+                    double ridge, const Control& control) {
+    const std::size_t m = trained.n_inputs, L = trained.n_outputs;
     const Cholesky factor = landmark_factor(rbf, ridge, control);
-
     // A learned map's weights were trained with such a ridge, and needn't shrink again.
-    const double kept = rbf.is_projected() ? ridge : 0;
-    const Weights trained = model.weights;
-    const double* old = trained.trained_values();
+    const double kept = rbf.is_projected() ? ridge : 0, *old = trained.trained_values();
 
-    Weights& weights = model.weights;
+    Weights weights = trained;
     weights.precision = Precision::int8;
     weights.input_offset.assign(m, 0);
     weights.input_gain.assign(m, Weights::input_limit);
@@ -111,6 +102,45 @@ void quantize_kernel(Model& model, const Control& control) {
         weights.output_scale[j] =
             round_weights(factor, exact, rounded + j * m) / Weights::input_limit;
     });
+    return weights;
+}
+
+}  // namespace
+
+void quantize_kernel(Model& model, const Control& control) {
+    const Weights trained = model.weights;
+    const std::size_t m = trained.n_inputs, L = trained.n_outputs;
+    require_memory(8 * double(m) * double(m + L), "rounding a kernel model to int8",
+                   "use fewer landmarks, or float32");
+    RbfMap rbf = *model.kernel;
+    round_landmarks(rbf, control);
+    if (rbf.is_projected())
+        rbf.projection = quantize(rbf.projection, *model.feature_summary, control);
+    const std::size_t p = rbf.n_dimensions();
+    const std::vector<double> targets =
+        outputs_at(Rows::dense(rbf.landmarks.data(), m, p), trained, *model.kernel, control);
+
+    // Rows lie farther out than the landmarks, where smoothing costs more.
+    std::vector<double> probes;
+    for (std::size_t l = 0; l < m; l += (m - 1) / most_checked_landmarks + 1)
+        for (std::size_t i = 0; i < p; ++i)
+            probes.push_back(rbf.landmarks[l * p + i] + (rbf.landmarks[(l + m / 2) % m * p + i] -
+                                                         rbf.landmarks[(l + m / 3) % m * p + i]) /
+                                                            4);
+    const Rows points = Rows::dense(probes.data(), probes.size() / p, p);
+    const std::vector<double> wanted = outputs_at(points, trained, *model.kernel, control);
+    double least_error = HUGE_VAL;
+    for (const double ridge : ridges) {
+        Weights weights = fit_weights(trained, rbf, targets, ridge, control);
+        const std::vector<double> found = outputs_at(points, weights, rbf, control);
+        double squares = 0;
+        for (std::size_t at = 0; at < found.size(); ++at)
+            squares += std::pow(found[at] - wanted[at], 2);
+        const double error = std::sqrt(squares / double(found.size()));
+        if (ridge != ridges[0] && !(error < least_error)) break;
+        model.weights = std::move(weights);
+        if ((least_error = error) < small_error) break;
+    }
     model.kernel = std::move(rbf);
 }
 

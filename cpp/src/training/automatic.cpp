@@ -38,8 +38,11 @@ Choice auto_encoder(const TrainingSet& data, const FeatureSettings& features) {
     constexpr std::size_t most_paired_classes = 100, most_paired_weights = 4'000'000;
     constexpr std::size_t most_weights = 250'000'000, fewest_short_columns = 64;
     const std::size_t K = data.n_classes();
-    std::size_t width =
-        features.kernel ? features.kernel->settled(data).n_landmarks : kept_features(data).size();
+    std::size_t width = 0;
+    if (features.kernel)
+        width = features.kernel->settled(data).n_landmarks;
+    else if (features.drop_unused)
+        width = kept_features(data).size();
     if (width == 0) width = data.n_features();
 
     const bool pairs_fit =

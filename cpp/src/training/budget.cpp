@@ -78,9 +78,22 @@ LinearMulticlassMachine Budget::choose() {
     std::uint64_t least = UINT64_MAX;
     for (Code& code : codes_) {
         n_fitting += fitting.emplace_back(largest_sizes(code)).size();
-        least = std::min(least, bytes(code, least_));
+        if (bytes(code, least_) < least) {
+            least = bytes(code, least_);
+            chosen_ = std::size_t(&code - codes_.data());
+        }
     }
-    if (n_fitting == 0) refuse_budget(max_bytes_, least);
+    if (n_fitting == 0) {
+        // Where the plan's size depends on the rows, only training tells it to the byte.
+        const LinearMulticlassMachine smallest = machine_of(codes_[chosen_], least_);
+        const ECOCStrategy& strategy = smallest.strategy_;
+        if (strategy.encoder().needs_data() ||
+            strategy.decoder().evidence_kind() != EvidenceKind::none)
+            least = measure(codes_[chosen_], smallest.train(data_, control_));
+        if (least > max_bytes_) refuse_budget(max_bytes_, least);
+        if (++n_last_tries_ > 1) refuse_budget(max_bytes_, bytes(codes_[chosen_], least_));
+        return smallest;
+    }
 
     // Accuracy rises and then falls along each list, so a search ends at the first fall.
     Sizes best;

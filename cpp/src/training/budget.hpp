@@ -46,6 +46,7 @@ private:
     Sizes usual_, least_;
     std::vector<Code> codes_;  // the usual one first, and then shorter and shorter ones
     std::size_t chosen_ = 0;
+    std::size_t n_last_tries_ = 0;  // a learner that doesn't repeat itself might never end them
 };
 
 }  // namespace ecoc

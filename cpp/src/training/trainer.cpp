@@ -1,3 +1,6 @@
+#include <tuple>
+#include <utility>
+
 #include "base/require.hpp"
 #include "ecoc/machine.hpp"
 #include "training/budget.hpp"
@@ -13,6 +16,15 @@ Control half_of(Control control, std::size_t half) {
             report(half * n_parts + done * n_parts / total, 2 * n_parts);
         };
     return control;
+}
+
+bool map_alike(const FeatureSettings& a, const FeatureSettings& b) {
+    const auto facts = [](const FeatureSettings& settings) {
+        const RbfKernel kernel = settings.kernel.value_or(RbfKernel{{}, 0});
+        return std::tuple(settings.standardize, settings.drop_unused, kernel.gamma, kernel.seed,
+                          kernel.n_landmarks, kernel.is_learned, kernel.n_projections);
+    };
+    return facts(a) == facts(b);
 }
 
 }  // namespace
@@ -33,7 +45,6 @@ const TrainedColumns& Trainer::train_within_budget(const LinearMulticlassMachine
     Budget budget(machine, data_, control);
     for (;;) {
         const LinearMulticlassMachine chosen = budget.choose();
-        space_.reset();
         const TrainedColumns& columns = train_columns(chosen, control, start);
         if (!budget.admits(decode(chosen, control))) continue;
         budgeted_decoder_ = chosen.strategy_.decoder_;
@@ -47,7 +58,9 @@ const TrainedColumns& Trainer::retrain_columns(const LinearMulticlassMachine& ma
     const LinearMulticlassMachine chosen = machine.settled(data_);
     const Model& last = last_columns().model;
     std::optional<Codebook> code;
-    if (!chosen.strategy_.encoder().needs_data()) code.emplace(last.codebook, control);
+    const Encoder& encoder = chosen.strategy_.encoder();
+    if (!encoder.needs_data() && encoder.name() == last.encoder)
+        code.emplace(last.codebook, control);
     return map_and_train(chosen, control, &last, code);
 }
 
@@ -70,6 +83,7 @@ const TrainedColumns& Trainer::map_and_train(const LinearMulticlassMachine& mach
     if (!machine.learner_->is_linear())
         return columns_.emplace(machine.train_on(data_, nullptr, control, nullptr, code));
     const MachineSettings& settings = machine.settings_;
+    if (!map_alike(std::exchange(features_, settings.features), settings.features)) space_.reset();
     const bool learns_map =
         !space_ && settings.features.kernel && settings.features.kernel->is_learned;
     if (!space_) {

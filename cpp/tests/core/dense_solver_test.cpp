@@ -1,5 +1,3 @@
-#include "learners/dense/dense_solver.hpp"
-
 #include <doctest/doctest.h>
 
 #include <cmath>
@@ -7,6 +5,7 @@
 #include <stdexcept>
 
 #include "base/random.hpp"
+#include "learners/common/solvers.hpp"
 #include "learners/dense/coordinate_descent.hpp"
 #include "learners/dense/factored_hessian.hpp"
 #include "learners/dense/gram.hpp"

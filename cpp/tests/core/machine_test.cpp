@@ -142,6 +142,18 @@ TEST_CASE("a learned kernel separates rings as int8, within a budget") {
                     std::invalid_argument);
 }
 
+TEST_CASE("a trainer keeps only the rows and the code that the next machine shares") {
+    const Points rings(true);
+    MachineSettings settings;
+    settings.features.kernel = RbfKernel{1.0, 5};
+    Trainer trainer(rings.data());
+    CHECK(!trainer.train_columns({{"ovo", "hd"}, auto_learner()}).model.kernel);
+    const Model& next =
+        trainer.retrain_columns({{"ordinal", "hd"}, auto_learner(), settings}).model;
+    CHECK(next.kernel);
+    CHECK(next.codebook.n_columns == rings.data().n_classes() - 1);
+}
+
 TEST_CASE("a column is trained once, and so is its negation where the learner is symmetric") {
     CodeMatrix code(3, 4);
     code.entries = {1, -1, 1, -1, -1, 1, -1, 1, -1, -1, -1, 1};

@@ -12,6 +12,10 @@ _CURES = {
     "int8": 'Use "float32", or train again with a smaller C, with that feature\'s extreme values '
     "tamed, or without features that nearly repeat it",
 }
+_KERNEL_CAUSE = (
+    'large weights that cancel each other. Use "float32", or train again with a smaller C, a '
+    "larger gamma or standardize=True."
+)
 
 
 def narrowed(trained: _core.Model, precision: str) -> _core.Model:
@@ -20,11 +24,16 @@ def narrowed(trained: _core.Model, precision: str) -> _core.Model:
         return model
     loss = trained.narrowing.int8 if precision == "int8" else trained.narrowing.float32
     if loss.is_serious:
+        cause = (
+            f"{feature_called(loss.feature, trained.feature_names)}, whose values times its "
+            f"weights are the largest. {_CURES[precision]}."
+        )
+        if precision == "int8" and trained.kernel is not None:
+            cause = _KERNEL_CAUSE
         warn(
             f"{precision} changes the labels of {loss.n_changed} of {loss.n_rows} training rows "
             f"tried, and their accuracy by {-100 * loss.n_lost / loss.n_rows:+.1f} points. The "
-            f"likeliest cause is {feature_called(loss.feature, trained.feature_names)}, whose "
-            f"values times its weights are the largest. {_CURES[precision]}."
+            f"likeliest cause is {cause}"
         )
     return model
 

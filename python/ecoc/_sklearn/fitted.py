@@ -13,6 +13,7 @@ from ecoc import _core
 from ecoc._codes.codebook import Codebook
 from ecoc._runtime.predictor import Predictor, counting_from
 from ecoc._runtime.rows import Features, is_sparse
+from ecoc._runtime.warnings import warn
 from ecoc._sklearn.labelled_rows import LabelledRows, finite_features
 from ecoc._training.estimators import margins_of
 from ecoc._training.machine import Machine, Trained
@@ -73,12 +74,24 @@ class Fitted:
 
     def _was_trained_on(self, rows: LabelledRows) -> bool:
         if isinstance(self.fingerprint, int):
-            return rows.data.fingerprint() == self.fingerprint
+            return rows.data.fingerprint() == self.fingerprint or self._warns_of_near_copy(rows)
         n_rows, means = self.fingerprint
         found = np.ravel(rows.X.astype(np.float64).mean(axis=0))
         found = np.bincount(np.arange(len(found)) % len(means), found)  # wide rows share places
         noise = 1e-6 * np.abs(means).max() + 1e-12
         return rows.data.n_rows == n_rows and np.allclose(found, means, rtol=0, atol=noise)
+
+    def _warns_of_near_copy(self, rows: LabelledRows) -> bool:
+        """Rows that were rounded on their way through a file must not pass for held-out ones."""
+        if self.model.feature_summary is None:
+            return False
+        least, most, means, _ = self.model.feature_summary
+        X = rows.X[:, self.model.kept_features] if self.model.kept_features.size else rows.X
+        gaps = np.ravel(X.astype(np.float64).mean(axis=0)) - means
+        if not np.all(np.abs(gaps) <= 1e-5 * (most - least) + 1e-7 * np.abs(means)):
+            return False
+        warn("these rows have the training rows' means, so they aren't taken to be held out")
+        return True
 
     def to_plain(self) -> dict[str, Any]:
         kept = ("estimators", "n_iter", "labels", "seed", "fingerprint")

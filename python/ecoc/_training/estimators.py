@@ -55,12 +55,14 @@ class EstimatorLearner:
         start: _core.ColumnWeights | None,
         progress: Report | None,
     ) -> _core.ColumnWeights:
+        from joblib.parallel import get_active_backend
         from sklearn.utils.parallel import Parallel, delayed
 
         X, classes, weights = self.present(data.copy_features()), data.classes, data.weights
         jobs = (delayed(_fit)(self.estimator, X, sides[classes], weights) for sides in columns.T)
         n_columns, fitted = columns.shape[1], []
-        for one in Parallel(self.n_jobs, return_as="generator")(jobs):
+        streams = get_active_backend()[0].supports_return_generator
+        for one in Parallel(self.n_jobs, return_as="generator" if streams else "list")(jobs):
             fitted.append(Column(one, self.present))
             if progress:
                 progress(len(fitted), n_columns)

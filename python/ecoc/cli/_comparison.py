@@ -169,9 +169,11 @@ def _try(
     name = (
         entry.name if entry.kernel == "linear" else f"{entry.name} with the {entry.kernel} kernel"
     )
+    is_auto = list(entry.decoders.values()) == ["auto"]  # a budget then chooses it with the code
     start = time.perf_counter()
     try:
-        trained = ECOCClassifier(entry.encoder, "llb", **parameters).fit(*fold[:2])
+        trained = ECOCClassifier(entry.encoder, "auto" if is_auto else "llb", **parameters)
+        trained.fit(*fold[:2])
     except ValueError as error:
         failures[name] = str(error)
         return
@@ -182,7 +184,8 @@ def _try(
         learns = getattr(decoder, "evidence", "none") != "none"
         try:
             start = time.perf_counter()
-            decoded = trained.with_decoder(decoder, *(fold[:2] if learns else ()))
+            rows = fold[:2] if learns else ()
+            decoded = trained if is_auto else trained.with_decoder(decoder, *rows)
             predictor = decoded.to_predictor(dtype, parameters["n_jobs"])
             train_seconds = column_seconds + time.perf_counter() - start
             n_correct = int(np.sum(predictor.predict(fold.X_test) == fold.y_test))

@@ -97,13 +97,12 @@ def c_header(model: _core.Model, labels: Labels, name: str, test: SelfTest | Non
     else:
         add_floating_stages(source, model)
     _add_entry_points(source, model)
-    takes_integers = model.precision == "int8" and takes_raw_integers(model)
-    if takes_integers:
+    if model.precision == "int8" and takes_raw_integers(model):
         source.add("integer.predict_int")
     if model.precision != "float32":
         _add_float_wrappers(source, model, score_bits)
     if test is not None:
-        test.add_to(source, takes_integers)
+        test.add_to(source)
 
     # With the checksum in the guard, two models of one name clash rather than one being skipped.
     checksum = 0

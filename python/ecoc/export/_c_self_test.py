@@ -7,14 +7,21 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from ecoc import _core
 from ecoc._runtime.predictor import Predictor
 from ecoc._runtime.rows import Features, as_matrix, is_sparse
+from ecoc.export._c_integer_layers import takes_raw_integers
 from ecoc.export._c_source import Source
-from ecoc.export._parts import terms_of
+from ecoc.export._parts import as_finite
 
 MAX_ROWS = 10_000
 MAX_VALUES = 10_000_000
-_ROUNDING = 2e-3  # as a share of a row's scores; the integer kernel map's is the coarsest
+_N_SHAKES = 32
+_ENTRY_POINTS = {
+    "int64": ("int32_t", "_int"),
+    "float32": ("float", ""),
+    "float64": ("double", "_double"),
+}
 
 
 class SelfTest(NamedTuple):
@@ -30,18 +37,21 @@ class SelfTest(NamedTuple):
                 f"test_rows must have from 1 to {MAX_ROWS:,} rows and at most {MAX_VALUES:,} "
                 f"values, not {n_rows:,} rows of {n_features:,}"
             )
-        classes = predictor.predict_indices(X)
+        predictor.predict_indices(X)  # checks the values and a frame's names
         rows = np.asarray(matrix.toarray() if is_sparse(matrix) else matrix, np.float64)
-        if not (is_clear := _are_clear(predictor, rows)).any():
+        are_whole = np.array_equal(rows, np.clip(np.rint(rows), -(2**31), 2**31 - 1))
+        if predictor.dtype == "int8" and takes_raw_integers(predictor._model) and are_whole:
+            rows = rows.astype(np.int64)
+        elif predictor.dtype != "float64":
+            rows = as_finite(rows, np.float32)
+        classes = predictor.predict_indices(rows)
+        if not (is_clear := _are_clear(predictor, rows, classes)).any():
             raise ValueError("every row of test_rows is so near a tie that rounding decides it")
         return SelfTest(rows[is_clear], classes[is_clear])
 
-    def add_to(self, source: Source, takes_integers: bool) -> None:
-        rows, kind, suffix = self.rows, source.defaults["real"], ""
-        if takes_integers and np.array_equal(rows, np.clip(np.rint(rows), -(2**31), 2**31 - 1)):
-            rows, kind, suffix = rows.astype(np.int64), "int32_t", "_int"
-        elif kind == "double":
-            suffix = "_double"
+    def add_to(self, source: Source) -> None:
+        rows = self.rows
+        kind, suffix = _ENTRY_POINTS[rows.dtype.name]
         source.array("model_test_rows", rows)
         source.array("model_test_classes", self.classes)
         source.add(
@@ -49,14 +59,23 @@ class SelfTest(NamedTuple):
         )
 
 
-def _are_clear(predictor: Predictor, rows: NDArray[Any]) -> NDArray[np.bool_]:
-    """Which rows a sound device must get right, however its rounding falls."""
+def _are_clear(
+    predictor: Predictor, rows: NDArray[Any], classes: NDArray[Any]
+) -> NDArray[np.bool_]:
+    """Which rows keep their class when the outputs move by more than rounding can move them."""
+    model, outputs = predictor._model, predictor._outputs(rows).astype(np.float64)
+    reach = 1e-4 * (np.abs(outputs).mean(axis=1, keepdims=True) + np.abs(model.bias)) + 1e-30
+    if model.kernel is not None:  # each similarity has an error of its own
+        lengths = np.linalg.norm(model.coef.astype(np.float64), axis=1)
+        reach += lengths * (4 * model.output_scale if model.precision == "int8" else 1e-5)
+    decoding = _core.Model.decoding_only(model.plan).with_decoding(
+        model.plan, "", model.inverse_temperature, model.costs, model.knots, model.slopes
+    )
+    decoder, random = Predictor(decoding), np.random.default_rng(0)
+    is_clear = np.ones(len(rows), np.bool_)
+    for _ in range(_N_SHAKES):
+        signs = random.choice([-1, 1], outputs.shape[1])
+        is_clear &= decoder.predict_indices(outputs + signs * reach) == classes
     scores = np.sort(predictor.decision_function(rows), axis=1)
-    size = np.maximum(np.abs(scores[:, -1]), np.abs(scores[:, -2]))
-    is_clear: NDArray[np.bool_] = scores[:, -1] - scores[:, -2] > _ROUNDING * size
-    for term in terms_of(predictor._model.plan):
-        if term.map == "sign":
-            z = np.abs(predictor._outputs(rows) * term.scale + term.shift)
-            share = _ROUNDING if predictor._model.kernel else 1e-5
-            is_clear &= z.min(axis=1) > share * np.median(z, axis=1)
+    is_clear &= scores[:, -1] - scores[:, -2] > 1e-5 * np.abs(scores[:, -1])
     return is_clear

@@ -1,10 +1,10 @@
-#include "learners/common/problem_checks.hpp"
-
 #include <algorithm>
+#include <cmath>
 #include <string>
 
 #include "base/require.hpp"
 #include "ecoc/limits.hpp"
+#include "learners/common/solvers.hpp"
 
 namespace ecoc {
 namespace {
@@ -14,6 +14,13 @@ constexpr double largest_feature = 1e30;
 constexpr double largest_cost = 1e30;
 
 }  // namespace
+
+void LearnerSettings::validate() const {
+    const auto is_positive = [](double value) { return std::isfinite(value) && value > 0; };
+    require(is_positive(c_positive) && is_positive(c_negative), "C must be positive and finite");
+    require(is_positive(tolerance), "the tolerance must be positive and finite");
+    require(max_iterations > 0, "the iteration limit must be at least 1");
+}
 
 void check_problem(const TrainingSet& data, const CodeMatrix& columns, const ColumnWeights* start,
                    const LearnerSettings& settings) {

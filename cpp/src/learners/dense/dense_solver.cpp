@@ -1,11 +1,9 @@
-#include "learners/dense/dense_solver.hpp"
-
 #include <algorithm>
 #include <cmath>
 #include <limits>
 
-#include "base/require.hpp"
 #include "learners/common/column_progress.hpp"
+#include "learners/common/solvers.hpp"
 #include "learners/dense/coordinate_descent.hpp"
 #include "learners/dense/factored_hessian.hpp"
 
@@ -61,14 +59,10 @@ Vector starting_weights(const ColumnWeights* start, std::size_t column, bool fit
 
 }  // namespace
 
-bool suits_dense_solver(const TrainingSet& data) { return !data.features().is_sparse(); }
-
 ColumnWeights train_dense(const TrainingSet& data, const CodeMatrix& columns, Loss loss,
                           const LearnerSettings& settings, const ColumnWeights* start,
                           const Control& control) {
     const std::size_t d = data.n_features(), n_columns = columns.n_columns;
-    require(suits_dense_solver(data), "the dense solver needs dense rows");
-
     const DenseDesign design(data, settings.fit_intercept, control);
     ClassGrams grams(design);
     std::vector<bool> uses_grams(n_columns);

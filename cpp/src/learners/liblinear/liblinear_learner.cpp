@@ -11,7 +11,7 @@
 #include "base/require.hpp"
 #include "ecoc/learners.hpp"
 #include "learners/common/column_progress.hpp"
-#include "learners/common/problem_checks.hpp"
+#include "learners/common/solvers.hpp"
 #include "learners/liblinear/library.hpp"
 
 #ifndef _WIN32

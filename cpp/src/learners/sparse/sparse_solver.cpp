@@ -4,11 +4,10 @@
 //      or the features are large;
 //   2. coordinate descent alone, in float64, on the rows that still matter;
 //   3. Newton's method, where coordinate descent is slow.
-#include "learners/sparse/sparse_solver.hpp"
-
 #include <optional>
 
 #include "learners/common/column_progress.hpp"
+#include "learners/common/solvers.hpp"
 #include "learners/sparse/column_problem.hpp"
 #include "learners/sparse/lane_block.hpp"
 
