@@ -55,6 +55,7 @@ FeatureSpace::FeatureSpace(const TrainingSet& data, const FeatureSettings& setti
         settings_.kernel = settings.kernel->settled(*inputs_);
         check_rbf_kernel(*inputs_, *settings_.kernel);
     }
+    summary_ = summarize_features(*inputs_);
     if (settings.standardize || settings.kernel) {
         const auto& kernel = settings_.kernel;
         const bool is_learned = kernel && kernel->is_learned;
@@ -87,13 +88,13 @@ FeatureSpace::FeatureSpace(const TrainingSet& data, const Model& trained, const 
       scaling_(trained.scaling) {
     require(data.n_features() == trained.n_features, "the rows have other features than the model");
     select_features();
+    summary_ = summarize_features(*inputs_);
     if (trained.kernel) nystroem_ = std::make_shared<NystroemMap>(*trained.kernel, control);
     map_rows(control);
 }
 
 void FeatureSpace::select_features() {
     inputs_ = kept_.empty() ? raw_ : std::make_shared<TrainingSet>(with_only(*raw_, kept_));
-    summary_ = summarize_features(*inputs_);
 }
 
 void FeatureSpace::map_rows(const Control& control) {

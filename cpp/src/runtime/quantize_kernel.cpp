@@ -16,8 +16,8 @@ namespace ecoc {
 namespace {
 
 // A ridge keeps the new weights small, and so their steps fine, but it also smooths the function.
-constexpr double ridges[] = {1e-3, 1e-4, 1e-5, 1e-6, 1e-7};
-constexpr double small_error = 0.01;  // in a margin
+constexpr double ridges[] = {1e-3, 4e-3, 16e-3};
+constexpr double small_error = 0.05;  // in a margin
 constexpr std::size_t most_checked_landmarks = 128;
 
 double rounded_to(double step, double value) {

@@ -87,10 +87,17 @@ class Fitted:
             return False
         least, most, means, _ = self.model.feature_summary
         X = rows.X[:, self.model.kept_features] if self.model.kept_features.size else rows.X
-        gaps = np.ravel(X.astype(np.float64).mean(axis=0)) - means
-        if not np.all(np.abs(gaps) <= 1e-5 * (most - least) + 1e-7 * np.abs(means)):
-            return False
-        warn("these rows have the training rows' means, so they aren't taken to be held out")
+        X = X.astype(np.float64)
+        noise = 1e-4 * (most - least) + 1e-7 * np.abs(means)
+        for found, known in (
+            (X.mean(axis=0), means),
+            (X.min(axis=0), least),
+            (X.max(axis=0), most),
+        ):
+            found = np.ravel(found.toarray() if is_sparse(found) else found)
+            if not np.all(np.abs(found - known) <= noise):
+                return False
+        warn("these rows have the training rows' means and ranges, so they don't count as held out")
         return True
 
     def to_plain(self) -> dict[str, Any]:
