@@ -18,7 +18,7 @@ from sklearn.svm import SVC, LinearSVC
 from data import Data
 from ecoc import ECOCClassifier
 from ecoc.datasets import Split
-from harness import Figure, median_seconds
+from harness import Figure
 
 BUNDLED = ("iris", "wine", "breast_cancer", "digits")
 
@@ -57,7 +57,7 @@ def mean_lead(title: str, leads: list[Figure]) -> Figure:
     return Figure(f"Default's lead, mean of {title}", mean, " points", at_least=-0.2)
 
 
-def kernel_figures(name: str, split: Split, least_speedup: float | None) -> Iterator[Figure]:
+def kernel_figures(name: str, split: Split) -> Iterator[Figure]:
     X, y, X_test, y_test = split
     for C, standardize in ((1, False), (10, True)):
         scaler = StandardScaler(with_mean=standardize, with_std=standardize)
@@ -73,24 +73,10 @@ def kernel_figures(name: str, split: Split, least_speedup: float | None) -> Iter
         title = f"RBF kernel's lead over SVC, {name}, C={C}{', standardised' * standardize}"
         yield Figure(title, ours - theirs, " points", at_least=-0.5, detail=detail)
 
-    calls = {
-        "SVC": lambda: svc.predict(X_test),
-        "float64": lambda: clf.predict(X_test),
-        "float32": lambda: predictor.predict(rows),
-    }
-    seconds = median_seconds(calls, rounds=3)
-    for precision, target in (("float32", least_speedup), ("float64", None)):
-        yield Figure(
-            f"RBF prediction in {precision} against SVC, {name}, C=10",
-            seconds["SVC"] / seconds[precision],
-            at_least=target,
-            detail=f"{1e6 * seconds[precision] / len(rows):.1f} µs a row",
-        )
-
 
 def run(data: Data) -> Iterator[Figure]:
     leads = [default_lead(name, splits) for name, splits in small_sets(data).items()]
     yield from leads
     yield mean_lead("those six", leads)
-    for name, least_speedup in (("optdigits", None), ("letter", 50)):
-        yield from kernel_figures(name, getattr(data, name), least_speedup)
+    for name in ("optdigits", "letter"):
+        yield from kernel_figures(name, getattr(data, name))

@@ -76,6 +76,8 @@ def models(X: np.ndarray, y: np.ndarray) -> Iterator[Model]:
     for layers in ((32,), (64,), (128,), (256,), (128, 128), (256, 256)):
         network = MLPClassifier(layers, learning_rate_init=0.003, random_state=0)
         network = tuned(network, {"alpha": [1e-3, 1e-2]}, X, y)
+        for weights in network.coefs_:  # dead units decay to subnormal numbers, which are slow
+            weights[np.abs(weights) < 1e-8] = 0
         yield peer("MLPClassifier", f"layers {layers}", network, onnx_network(network))
     for n_rounds, rates in ((10, [0.15, 0.3]), (30, [0.1, 0.2]), (200, [0.05, 0.1])):
         trees = LGBMClassifier(
@@ -83,12 +85,9 @@ def models(X: np.ndarray, y: np.ndarray) -> Iterator[Model]:
         )
         trees = tuned(trees, {"learning_rate": rates, "num_leaves": [31, 63]}, X, y)
         types = [("X", FloatTensorType([None, X.shape[1]]))]
-        yield peer(
-            "LightGBM",
-            f"{n_rounds} rounds",
-            trees,
-            convert_lightgbm(trees, initial_types=types, zipmap=False),
-        )
+        graph = convert_lightgbm(trees, initial_types=types, zipmap=False)
+        graph.graph.output[0].type.tensor_type.shape.dim[0].dim_param = "rows"  # it declares one
+        yield peer("LightGBM", f"{n_rounds} rounds", trees, graph)
     svc = tuned(SVC(), {"C": [10, 100], "gamma": [1 / 16, 1 / 8, 1 / 4]}, X, y)
     yield peer("SVC", f"C={svc.C}, gamma={svc.gamma}", svc, to_onnx(svc, X[:1]))
 
@@ -104,7 +103,7 @@ def draw(
         for family, (colour, style) in STYLES.items():
             own = families == family
             ax.plot(cost[own], accuracy[own], style, color=colour, label=family, markersize=4)
-        ax.set(xscale="log", xlabel=name, ylim=(89.5, 98.5))
+        ax.set(xscale="log", xlabel=name, ylim=(90, 99))
         ax.xaxis.set_major_formatter(EngFormatter(unit))
         ax.grid(color="#e8e8e8")
     axes[0].set_ylabel("Accuracy on letter, %")
