@@ -135,9 +135,9 @@ def trade_off(
         side = (-9, 5) if number % 2 else (4, -11)  # neighbours may lie close together
         ax.annotate(str(number), point, xytext=side, textcoords="offset points", color=_BLUE)
     named = (
-        f"{n}  {_short(names[model], 60)}, {shares[model]:.1%}" for n, model in enumerate(best, 1)
+        f"{n}  {_short(names[m], 60)}, {shares[m]:.1%}" for n, m in enumerate(best.tolist(), 1)
     )
-    key = {"parse_math": False, "usetex": False, "fontsize": 9, "in_layout": False}
+    key: dict[str, Any] = {"parse_math": False, "usetex": False, "fontsize": 9, "in_layout": False}
     box = {"facecolor": "white", "edgecolor": "#cccccc", "alpha": 0.8}
     ax.text(
         0.97, 0.04, "\n".join(named), transform=ax.transAxes, ha="right", ma="left", bbox=box, **key
