@@ -22,7 +22,7 @@ both_solvers = pytest.mark.parametrize("solver", ["joint", "liblinear"])
         ({"max_iter": -1}, ValueError, "at least 1"),
         ({"max_iter": 2.5}, TypeError, "integer"),
         ({"fit_intercept": "no"}, TypeError, "True or False"),
-        ({"liblinear_solver": 4}, ValueError, "binary solvers are"),
+        ({"liblinear_solver": 8}, ValueError, "are 0 to 7"),
         ({"solver": "joint", "liblinear_solver": 1}, ValueError, "takes a loss"),
     ],
 )

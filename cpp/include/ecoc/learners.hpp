@@ -8,19 +8,22 @@
 
 namespace ecoc {
 
-/// LIBLINEAR's binary solvers, by its own numbers.
+/// LIBLINEAR's solvers, by its own numbers.
 enum class LiblinearSolver {
     l2r_lr = 0,
     l2r_l2loss_svc_dual = 1,
     l2r_l2loss_svc = 2,
     l2r_l1loss_svc_dual = 3,
+    /// Crammer and Singer's objective, over all classes at once. Each column must be one class
+    /// against the rest, and gets that class's weights. The two costs must be equal.
+    mcsvm_cs = 4,
     l1r_l2loss_svc = 5,
     l1r_lr = 6,
     l2r_lr_dual = 7,
 };
 
-/// The real LIBLINEAR 2.50, loaded from the shared library at `library_path`. It can't weigh rows,
-/// and keeps to its own iteration limits whatever `max_iterations` says.
+/// The real LIBLINEAR 2.50, loaded from the shared library at `library_path`. It can't weigh rows.
+/// Only mcsvm_cs heeds `max_iterations`, as passes rounded up to a multiple of ten.
 std::shared_ptr<const Learner> liblinear_learner(const std::string& library_path,
                                                  LiblinearSolver solver,
                                                  const LearnerSettings& settings = {});

@@ -84,6 +84,24 @@ TEST_CASE("the sparse solver finds LIBLINEAR's weights" * doctest::skip(!*ECOC_L
     }
 }
 
+// The limit and a cancellation end the library's loop in the same way, which must leak nothing.
+TEST_CASE("Crammer and Singer's solver stops at its limit" * doctest::skip(!*ECOC_LIBLINEAR_PATH)) {
+    CodeMatrix one_vs_rest(n_classes, n_classes);
+    for (std::size_t k = 0; k < n_classes; ++k)
+        for (std::size_t j = 0; j < n_classes; ++j) one_vs_rest(k, j) = k == j ? 1 : -1;
+    const auto train = [&](std::size_t max_iterations) {
+        LearnerSettings settings;
+        settings.max_iterations = max_iterations;
+        return liblinear_learner(ECOC_LIBLINEAR_PATH, LiblinearSolver::mcsvm_cs, settings)
+            ->train(sparse_set<double>(), one_vs_rest, nullptr, on_threads(2));
+    };
+    const ColumnWeights stopped = train(15), solved = train(10000);
+    CHECK(stopped.iterations[0] == 20);
+    CHECK(!stopped.converged[0]);
+    CHECK(solved.converged[0]);
+    CHECK(largest_difference(stopped, solved) < 0.2);
+}
+
 TEST_CASE("a progress callback that throws cancels training") {
     Control control = on_threads(2);
     control.progress = [](std::size_t, std::size_t) { throw std::runtime_error("stop"); };

@@ -13,6 +13,7 @@ from ecoc import _core
 SOLVERS = ("auto", "joint", "liblinear", "mined")
 # LIBLINEAR's primal solvers where the loss has one, since only they can run side by side.
 LIBLINEAR_SOLVER_OF_LOSS = {"squared_hinge": 2, "hinge": 3, "logistic": 0}
+CRAMMER_SINGER = 4  # LIBLINEAR's solver for all columns of one-vs-rest at once
 LOSSES = tuple(LIBLINEAR_SOLVER_OF_LOSS)
 MOST_ITERATIONS = 2**32 - 1
 DEFAULT_TOL = 1e-4
@@ -78,6 +79,11 @@ class LearnerSpec:
     def is_sparse(self) -> bool:
         """Whether its weights come as a sparse matrix."""
         return self.prune != 0 or self.solver == "mined"
+
+    @property
+    def heeds_max_iter(self) -> bool:
+        uses_library = self.solver == "liblinear" or self.liblinear_solver is not None
+        return not uses_library or self.finish or self.liblinear_solver == CRAMMER_SINGER
 
     def _settings(self, max_hinge_passes: int = 0) -> _core.LearnerSettings:
         return _core.LearnerSettings(

@@ -174,9 +174,7 @@ def _warn_of(unconverged: list[int], n_columns: int, learner: LearnerSpec) -> No
     named = ", ".join(map(str, unconverged[:MOST_COLUMNS_NAMED]))
     if len(unconverged) > MOST_COLUMNS_NAMED:
         named += f" and {len(unconverged) - MOST_COLUMNS_NAMED} more"
-    if (
-        learner.solver == "liblinear" or learner.liblinear_solver is not None
-    ) and not learner.finish:
+    if not learner.heeds_max_iter:
         limit, remedy = "LIBLINEAR's own limit", "use the joint solver"
     elif learner.max_hinge_passes:
         limit, remedy = 'the limit of solver="auto"', 'allow more iterations, or use solver="joint"'

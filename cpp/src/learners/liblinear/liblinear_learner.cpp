@@ -1,27 +1,22 @@
 // One call of LIBLINEAR's train a column, on rows that are converted once.
-#include <algorithm>
-#include <chrono>
 #include <climits>
-#include <cmath>
-#include <cstdlib>
 #include <mutex>
-#include <thread>
 
 #include "base/random.hpp"
 #include "base/require.hpp"
 #include "ecoc/learners.hpp"
 #include "learners/common/column_progress.hpp"
 #include "learners/common/solvers.hpp"
+#include "learners/liblinear/converted_rows.hpp"
+#include "learners/liblinear/crammer_singer.hpp"
 #include "learners/liblinear/library.hpp"
-
-#ifndef _WIN32
-#include <pthread.h>
-#endif
+#include "learners/liblinear/shared_rand.hpp"
 
 namespace ecoc {
 namespace {
 
-using liblinear::FeatureNode;
+using liblinear::ConvertedRows;
+using liblinear::take_rand;
 
 constexpr std::size_t most_rows = INT_MAX / 2;  // its dual logistic solver indexes 2 a row
 
@@ -30,58 +25,12 @@ bool is_newton(LiblinearSolver solver) {
     return solver == LiblinearSolver::l2r_lr || solver == LiblinearSolver::l2r_l2loss_svc;
 }
 
-std::mutex rand_mutex;
-
-#ifndef _WIN32
-// A fork waits for the running column. Otherwise the child could inherit this mutex, or the C
-// library's own lock inside rand(), held by a thread that it doesn't have.
-[[maybe_unused]] const int fork_handlers = pthread_atfork(
-    [] { rand_mutex.lock(); }, [] { rand_mutex.unlock(); }, [] { rand_mutex.unlock(); });
-#endif
-
-std::unique_lock<std::mutex> take_rand(unsigned seed, Worker& worker) {
-    std::unique_lock<std::mutex> lock(rand_mutex, std::defer_lock);
-    while (!lock.try_lock()) {
-        worker.checkpoint();
-        std::this_thread::sleep_for(std::chrono::milliseconds(1));
-    }
-    std::srand(seed);
-    return lock;
-}
-
 // From the column's entries and not its position, so that it trains alike in any company.
 unsigned column_seed(std::uint64_t seed, const CodeMatrix& columns, std::size_t j) {
     for (std::size_t k = 0; k < columns.n_classes; ++k)
         seed = Random(seed, std::uint64_t(columns(k, j) + 1)).bits();
     return unsigned(seed >> 33);
 }
-
-class ConvertedRows {
-public:
-    ConvertedRows(const Rows& rows, bool with_bias, const Control& control)
-        : starts_(rows.n_rows + 1) {
-        for (std::size_t r = 0; r < rows.n_rows; ++r) {
-            std::size_t count = with_bias ? 2 : 1;
-            rows.for_each_entry(r, [&](std::size_t, double value) { count += value != 0; });
-            starts_[r + 1] = starts_[r] + count;
-        }
-        nodes_.reset(new FeatureNode[starts_.back()]);
-        parallel_for(rows.n_rows, control, [&](std::size_t r, Worker&) {
-            FeatureNode* node = &nodes_[starts_[r]];
-            rows.for_each_entry(r, [&](std::size_t i, double value) {
-                if (value != 0) *node++ = {int(i + 1), value};
-            });
-            if (with_bias) *node++ = {int(rows.n_features + 1), 1.0};
-            *node = {-1, 0.0};
-        });
-    }
-
-    const FeatureNode* operator[](std::size_t row) const { return &nodes_[starts_[row]]; }
-
-private:
-    std::vector<std::size_t> starts_;
-    std::unique_ptr<FeatureNode[]> nodes_;
-};
 
 class LiblinearLearner final : public Learner {
 public:
@@ -121,10 +70,10 @@ public:
     }
 
 private:
-    liblinear::BinaryProblem pose(const TrainingSet& data, const ConvertedRows& rows,
-                                  const CodeMatrix& columns, std::size_t j,
-                                  const ColumnWeights* start) const {
-        liblinear::BinaryProblem problem;
+    liblinear::LabelledRows pose(const TrainingSet& data, const ConvertedRows& rows,
+                                 const CodeMatrix& columns, std::size_t j,
+                                 const ColumnWeights* start) const {
+        liblinear::LabelledRows problem;
         problem.n_features = data.n_features();
         for (std::size_t r = 0; r < data.n_rows(); ++r) {
             const std::int8_t side = columns(std::size_t(data.classes()[r]), j);
@@ -140,7 +89,7 @@ private:
         return problem;
     }
 
-    void solve(const liblinear::BinaryProblem& problem, std::size_t j,
+    void solve(const liblinear::LabelledRows& problem, std::size_t j,
                ColumnWeights& weights) const {
         liblinear::Outcome outcome;
         if (!problem.rows.empty())
@@ -162,9 +111,10 @@ std::shared_ptr<const Learner> liblinear_learner(const std::string& library_path
                                                  LiblinearSolver solver,
                                                  const LearnerSettings& settings) {
     const int number = int(solver);
-    require(number >= 0 && number <= 7 && number != 4,
-            "LIBLINEAR's binary solvers are 0, 1, 2, 3, 5, 6 and 7");
+    require(number >= 0 && number <= 7, "LIBLINEAR's solvers for classes are 0 to 7");
     settings.validate();
+    if (solver == LiblinearSolver::mcsvm_cs)
+        return liblinear::crammer_singer_learner(library_path, settings);
     return std::make_shared<LiblinearLearner>(library_path, solver, settings);
 }
 

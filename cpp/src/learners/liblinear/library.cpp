@@ -6,6 +6,7 @@
 #include <cstdio>
 #include <cstring>
 #include <type_traits>
+#include <utility>
 
 #include "base/require.hpp"
 
@@ -47,6 +48,11 @@ struct Parameter {
 
 struct Model;
 
+Problem problem_of(const LabelledRows& rows, const LearnerSettings& settings) {
+    return {int(rows.rows.size()), int(rows.n_features) + settings.fit_intercept,
+            rows.labels.data(), rows.rows.data(), settings.fit_intercept ? 1.0 : -1.0};
+}
+
 // Libraries stay loaded: their print hook is shared by everyone who opened the same file.
 #ifdef _WIN32
 void* open_library(const std::string& path) {
@@ -70,21 +76,28 @@ void* find_symbol(void* library, const char* name) { return dlsym(library, name)
 #endif
 
 std::atomic<std::int64_t> nanoseconds_in_train{0};
-thread_local Outcome* running_outcome = nullptr;
+
+struct Run {
+    Outcome outcome;
+    std::function<void()> on_dot;  // which the dual solvers print every ten passes
+};
+thread_local Run* running = nullptr;
 
 // LIBLINEAR tells how a run went only in what it prints.
 void read_message(const char* message) {
-    if (!running_outcome) return;
+    if (!running) return;
+    if (running->on_dot && std::strcmp(message, ".") == 0) running->on_dot();
+    Outcome& outcome = running->outcome;
     const auto says = [&](const char* words) { return std::strstr(message, words) != nullptr; };
     unsigned count = 0;
     if (std::sscanf(message, "iter %u", &count) == 1 ||
         std::sscanf(message, " optimization finished, #iter = %u", &count) == 1)
-        running_outcome->iterations = std::max<std::uint32_t>(running_outcome->iterations, count);
+        outcome.iterations = std::max<std::uint32_t>(outcome.iterations, count);
     if (says("Switching to"))  // a dual solver hands over to a primal one, which reports for itself
-        running_outcome->converged = true;
+        outcome.converged = true;
     else if (says("max number of iterations") || says("max number of Newton") ||
              says("line search fails"))
-        running_outcome->converged = false;
+        outcome.converged = false;
 }
 
 }  // namespace
@@ -96,6 +109,18 @@ struct Library::Functions {
     double (*get_decfun_bias)(const Model*, int label);
     void (*free_and_destroy_model)(Model**);
     void (*set_print_string_function)(void (*)(const char*));
+
+    Model* solve(const Problem& problem, const Parameter& parameter, Run& run) const {
+        if (const char* fault = check_parameter(&problem, &parameter))
+            refuse(std::string("LIBLINEAR refuses its settings: ") + fault);
+        Run* const outer = std::exchange(running, &run);  // a signal handler may train in mid-run
+        const auto began = std::chrono::steady_clock::now();
+        Model* model = train(&problem, &parameter);
+        const std::chrono::nanoseconds elapsed = std::chrono::steady_clock::now() - began;
+        nanoseconds_in_train += elapsed.count();
+        running = outer;
+        return model;
+    }
 
     // The multicore fork has the same version and symbols, so only its behaviour gives it away:
     // it reads this cost of one label as one thread and no cost, and finds the weight 0.
@@ -153,12 +178,9 @@ Library::Library(const std::string& path) {
 
 Library::~Library() = default;
 
-Outcome Library::train(const BinaryProblem& binary, LiblinearSolver solver,
+Outcome Library::train(const LabelledRows& binary, LiblinearSolver solver,
                        const LearnerSettings& settings, double* coef) const {
     const int n_features = int(binary.n_features);
-    const Problem problem{int(binary.rows.size()), n_features + settings.fit_intercept,
-                          binary.labels.data(), binary.rows.data(),
-                          settings.fit_intercept ? 1.0 : -1.0};
     // With rows on one side only, LIBLINEAR takes that side as the positive one.
     const bool has_positive = std::count(binary.labels.begin(), binary.labels.end(), 1.0) > 0;
     const bool has_negative = std::count(binary.labels.begin(), binary.labels.end(), -1.0) > 0;
@@ -173,22 +195,39 @@ Outcome Library::train(const BinaryProblem& binary, LiblinearSolver solver,
     parameter.cost_labels = labels + !has_positive;
     parameter.label_costs = costs + !has_positive;
     if (has_positive && !binary.start.empty()) parameter.start = binary.start.data();
-    if (const char* fault = functions_->check_parameter(&problem, &parameter))
-        refuse(std::string("LIBLINEAR refuses its settings: ") + fault);
 
-    Outcome outcome;
-    running_outcome = &outcome;
-    const auto began = std::chrono::steady_clock::now();
-    Model* model = functions_->train(&problem, &parameter);
-    const std::chrono::nanoseconds elapsed = std::chrono::steady_clock::now() - began;
-    nanoseconds_in_train += elapsed.count();
-    running_outcome = nullptr;
-
+    Run run;
+    Model* model = functions_->solve(problem_of(binary, settings), parameter, run);
     for (int i = 0; i < n_features; ++i)
         coef[i] = sign * functions_->get_decfun_coef(model, i + 1, 0);
-    outcome.intercept = sign * functions_->get_decfun_bias(model, 0);
+    run.outcome.intercept = sign * functions_->get_decfun_bias(model, 0);
     functions_->free_and_destroy_model(&model);
-    return outcome;
+    return run.outcome;
+}
+
+Outcome Library::train_classes(const LabelledRows& problem, const LearnerSettings& settings,
+                               const std::function<void()>& between_passes,
+                               ColumnWeights& weights) const {
+    Parameter parameter;
+    parameter.solver = int(LiblinearSolver::mcsvm_cs);
+    parameter.tolerance = settings.tolerance;
+    parameter.cost = settings.c_positive;
+    std::vector<bool> is_met(weights.n_columns());
+
+    Run run{{}, between_passes};
+    Model* model = functions_->solve(problem_of(problem, settings), parameter, run);
+    int place = 0;  // the model has the classes in the order of their first rows
+    for (const double label : problem.labels) {
+        const auto k = std::size_t(label);
+        if (is_met[k]) continue;
+        is_met[k] = true;
+        double* coef = &weights.coef[k * problem.n_features];
+        for (int i = 0; i < int(problem.n_features); ++i)
+            coef[i] = functions_->get_decfun_coef(model, i + 1, place);
+        weights.intercept[k] = functions_->get_decfun_bias(model, place++);
+    }
+    functions_->free_and_destroy_model(&model);
+    return run.outcome;
 }
 
 }  // namespace ecoc::liblinear

@@ -3,6 +3,7 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <functional>
 #include <memory>
 #include <string>
 #include <vector>
@@ -17,10 +18,10 @@ struct FeatureNode {
     double value;
 };
 
-struct BinaryProblem {
+struct LabelledRows {
     std::size_t n_features = 0;  // without the bias
     std::vector<const FeatureNode*> rows;
-    std::vector<double> labels;  // -1 or +1
+    std::vector<double> labels;  // -1 or +1; for train_classes, class indices
     std::vector<double> start;   // empty, or the weights and then the bias if any
 };
 
@@ -30,6 +31,8 @@ struct Outcome {
     std::uint32_t iterations = 0;
 };
 
+constexpr std::uint32_t passes_between_calls = 10;
+
 class Library {
 public:
     /// Throws std::invalid_argument unless `path` is LIBLINEAR 2.50 as its authors released it.
@@ -37,8 +40,14 @@ public:
     ~Library();
 
     /// Writes n_features weights to `coef`. The problem must have a row.
-    Outcome train(const BinaryProblem& problem, LiblinearSolver solver,
+    Outcome train(const LabelledRows& problem, LiblinearSolver solver,
                   const LearnerSettings& settings, double* coef) const;
+
+    /// Crammer and Singer's solver. Writes the weights and intercept of each class that has a row.
+    /// `between_passes` must not throw.
+    Outcome train_classes(const LabelledRows& problem, const LearnerSettings& settings,
+                          const std::function<void()>& between_passes,
+                          ColumnWeights& weights) const;
 
 private:
     struct Functions;
