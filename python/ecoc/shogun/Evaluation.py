@@ -2,3 +2,4 @@
 
 from ecoc.shogun import *  # noqa: F403
 from ecoc.shogun import __all__ as __all__
+from ecoc.shogun._scope import missing_name as __getattr__  # noqa: F401

@@ -1,9 +1,11 @@
-"""Multiclass machines: a strategy and a binary learner, trained by the core."""
+"""What all multiclass machines share: training by the core, and Shogun's ways to predict."""
 
 from __future__ import annotations
 
+import copy
 import dataclasses
 import operator
+from functools import partial
 from typing import Any, ClassVar
 
 import numpy as np
@@ -14,13 +16,22 @@ from ecoc._runtime.narrowing import narrowed
 from ecoc._runtime.predictor import Predictor
 from ecoc._runtime.rows import as_rows
 from ecoc._runtime.threads import thread_count
+from ecoc._runtime.warnings import warn
 from ecoc._runtime.weights import coef_of_every_feature
 from ecoc._training.machine import Machine
-from ecoc.shogun._data import FEATURES, LABELS, BinaryLabels, Features, MulticlassLabels
-from ecoc.shogun._linear_learners import LinearLearner
+from ecoc.shogun._features import FEATURES, Features
+from ecoc.shogun._labels import (
+    LABELS,
+    REJECTION_LABEL,
+    BinaryLabels,
+    MulticlassLabels,
+    MultilabelLabels,
+)
 from ecoc.shogun._object import Parameter, ShogunObject, instance_of
+from ecoc.shogun._probabilities import OVA_HEURISTICS
 from ecoc.shogun._seeds import SEED, first_seed
-from ecoc.shogun._strategies import MulticlassStrategy
+from ecoc.shogun._strategies import MulticlassStrategy, ThresholdRejectionStrategy
+from ecoc.shogun._trained import Trained
 
 
 def _job_count(name: str, value: Any) -> Any:
@@ -37,6 +48,8 @@ class Submachine(ShogunObject):
     }
 
     def get_w(self) -> NDArray[np.float64]:
+        if self.get("w") is None:
+            raise ValueError("a machine with a Gaussian or polynomial kernel has no weight vector")
         return np.array(self.get("w"))
 
     def get_bias(self) -> float:
@@ -51,12 +64,12 @@ class MulticlassMachine(ShogunObject):
         "n_jobs": Parameter(None, _job_count),
     }
 
-    _rebuilt: ClassVar = ("_values", "_trained", "_compiled", "_last_applied")
+    _results: ClassVar = ("machines",)
+    _rebuilt: ClassVar = ("_values", "_trained", "_last_applied")
 
-    # Set by training. The predictor's outputs are the margins, and `_compiled` is quicker.
-    _trained: Predictor | None = None
-    _compiled: Predictor
-    _last_applied: Features | None = None
+    _trained: Trained | None = None
+    # Those features, and the machine's own at that time.
+    _last_applied: tuple[Features, Features | None] | None = None
 
     def set_labels(self, labels: MulticlassLabels) -> None:
         self.put("labels", labels)
@@ -64,11 +77,26 @@ class MulticlassMachine(ShogunObject):
     def get_labels(self) -> MulticlassLabels | None:
         return self.get("labels")  # type: ignore[no-any-return]
 
+    def get_multiclass_strategy(self) -> MulticlassStrategy:
+        return self._needed("multiclass_strategy")  # type: ignore[no-any-return]
+
+    def set_prob_heuris(self, heuristic: int | str) -> None:
+        self.get_multiclass_strategy().set_prob_heuris_type(heuristic)
+
+    def get_prob_heuris(self) -> int:
+        return self.get_multiclass_strategy().get_prob_heuris_type()
+
+    def set_rejection_strategy(self, rejection: ThresholdRejectionStrategy | None) -> None:
+        self.get_multiclass_strategy().set_rejection_strategy(rejection)
+
+    def get_rejection_strategy(self) -> ThresholdRejectionStrategy | None:
+        return self.get_multiclass_strategy().get_rejection_strategy()
+
     def train(self, features: Features | None = None) -> bool:
         """Trains on `features`, or on those given before. A failure changes nothing."""
         features = self._training_features() if features is None else features
         FEATURES.check("features", features)
-        strategy, labels = self._needed("multiclass_strategy"), self._needed("labels")
+        strategy, labels = self.get_multiclass_strategy(), self._needed("labels")
         if features.get_num_vectors() != labels.get_num_labels():
             raise ValueError(
                 f"there are {labels.get_num_labels()} labels for {features.get_num_vectors()} "
@@ -81,35 +109,73 @@ class MulticlassMachine(ShogunObject):
         data = _core.TrainingSet(as_rows(features._rows), indices, len(classes))
         seed = first_seed(self.get("seed"))
         encoder, decoder = strategy._parts(features, labels, seed)
-        machine = Machine(encoder, decoder, seed=seed, n_jobs=self.get("n_jobs"))
-        self._adopt(self._train(machine, data, features).with_names(classes, []))
+        machine = Machine(encoder, decoder, seed=seed, n_jobs=self._n_jobs)
+        trained = self._train(machine, data, features)
+        model = trained.model.with_names(classes, [])
+        self._trained = Trained(model, self._n_jobs, trained.basis, copy.copy(features), indices)
+        self._last_applied = None
         self._remember_training(features)
         return True
 
     def apply(self, features: Features | None = None) -> MulticlassLabels:
-        """Each sample's predicted label."""
+        """Each sample's predicted label, with its confidences."""
         self._require_trained()
-        features = self._default_features() if features is None else features
-        predicted = self._compiled.predict(FEATURES.check("features", features)._rows)
-        self._last_applied = features
-        return MulticlassLabels(predicted)
+        features = self._or_own(features)
+        predicted = self._predict(features)
+        self._last_applied = features, self._own_features()
+        return predicted
 
     apply_multiclass = apply
 
+    def apply_one(self, i: int) -> Any:
+        """The label of sample `i` of the features last applied or set."""
+        self._require_trained()
+        return self._predict(self._current_features()._subset([operator.index(i)])).get_label(0)
+
+    def apply_multilabel_output(
+        self, features: Features | None = None, n_outputs: int = 5
+    ) -> MultilabelLabels:
+        """Each sample's `n_outputs` best classes. None is rejected."""
+        trained, features = self._require_trained(), self._or_own(features)
+        if not 1 <= operator.index(n_outputs) <= trained.model.n_classes:
+            raise ValueError(f"n_outputs must be from 1 to the {trained.model.n_classes} classes")
+        if heuristic := self._heuristic():
+            order = np.argsort(-trained.probabilities(heuristic, features), kind="stable")
+            best = trained.model.labels[order[:, :n_outputs]]
+        else:
+            best = trained.best_labels(features, n_outputs)
+        return MultilabelLabels(best.astype(np.int64) if best.dtype.kind == "f" else best)
+
     def get_num_machines(self) -> int:
         """The code's length; 0 before training."""
-        return 0 if self._trained is None else len(self._trained._model.bias)
+        return 0 if self._trained is None else len(self._trained.model.bias)
+
+    def get_machine(self, i: int) -> Submachine:
+        trained, column = self._require_trained(), self._column(i)
+        w = coef_of_every_feature(trained.model, column) if trained.is_linear else None
+        return Submachine(w=w, bias=trained.model.bias[column])
+
+    def get_machines(self) -> list[Submachine]:
+        return [self.get_machine(i) for i in range(self.get_num_machines())]
 
     def get_submachine_outputs(self, i: int) -> BinaryLabels:
-        """Column `i`'s margins on the features last applied, or else on those of `apply()`."""
-        features = self._last_applied or self._default_features()
-        return BinaryLabels(self._require_trained()._outputs(features._rows)[:, self._column(i)])
+        """Column `i`'s margins on the features last applied or set."""
+        margins = self._require_trained().margins(self._current_features())
+        return BinaryLabels(margins[:, self._column(i)])
 
     def to_predictor(self, dtype: str = "float32", n_jobs: int | None = 1) -> Predictor:
         """The trained model, to save or export. It takes samples x features."""
-        return Predictor(narrowed(self._require_trained()._model, np.dtype(dtype).name), n_jobs)
+        trained, strategy = self._require_trained(), self.get_multiclass_strategy()
+        if trained.basis:
+            raise ValueError("a predictor has no polynomial kernel; use a GaussianKernel")
+        if strategy._heuristic or strategy._rejection():
+            warn(
+                "a predictor has neither Shogun's probability heuristics nor its rejection, so its "
+                "labels may differ from those of apply()"
+            )
+        return Predictor(narrowed(trained.model, np.dtype(dtype).name), n_jobs)
 
-    def _train(self, machine: Machine, data: _core.TrainingSet, features: Features) -> _core.Model:
+    def _train(self, machine: Machine, data: _core.TrainingSet, features: Features) -> Trained:
         raise NotImplementedError
 
     def _training_features(self) -> Features:
@@ -118,85 +184,71 @@ class MulticlassMachine(ShogunObject):
     def _remember_training(self, features: Features) -> None:
         raise NotImplementedError
 
-    def _default_features(self) -> Features:
-        return self._training_features()
+    def _own_features(self) -> Features | None:
+        """Those that `apply()` predicts."""
+        raise NotImplementedError
 
-    def _adopt(self, model: _core.Model) -> None:
-        n_jobs = self.get("n_jobs")
-        predictors = Predictor(model, n_jobs), Predictor(model.compile("float64"), n_jobs)
-        self._trained, self._compiled = predictors
-        self._last_applied = None
+    def _or_own(self, features: Features | None) -> Features:
+        features = self._own_features() if features is None else features
+        if features is None:
+            raise ValueError(f"the {self.get_name()} has no features to predict; pass them here")
+        return FEATURES.check("features", features)  # type: ignore[no-any-return]
 
-    def _needed(self, name: str) -> Any:
-        if self.get(name) is None:
+    def _current_features(self) -> Features:
+        applied, own_then = self._last_applied or (None, None)
+        return self._or_own(applied if own_then is self._own_features() else None)
+
+    def _predict(self, features: Features) -> MulticlassLabels:
+        # The copy keeps these rows for the confidences, whatever becomes of the object.
+        trained, features = self._require_trained(), copy.copy(features)
+        classes, heuristic = trained.model.labels, self._heuristic()
+        if heuristic:
+            probabilities = trained.probabilities(heuristic, features)
+            predicted = MulticlassLabels(classes[probabilities.argmax(axis=1)])
+            predicted._confidences = probabilities
+        else:
+            predicted = MulticlassLabels(trained.labels(features))
+            predicted._find_confidences = partial(trained.confidences, features)
+        predicted._classes = classes
+        predicted._has_class_confidences = bool(heuristic) or trained.model.encoder == "ovr"
+        if rejection := self.get_multiclass_strategy()._rejection():
+            if classes.dtype.kind != "f" or REJECTION_LABEL in classes:
+                raise ValueError(
+                    "rejection needs classes that are numbers other than -2, its label"
+                )
+            predicted.get("labels")[rejection._rejects(predicted._confidences)] = REJECTION_LABEL
+        return predicted
+
+    def _heuristic(self) -> str | None:
+        heuristic = self.get_multiclass_strategy()._heuristic
+        encoder = "ovr" if heuristic in OVA_HEURISTICS else "ovo"
+        if heuristic and self._require_trained().model.encoder != encoder:
             raise ValueError(
-                f"the {self.get_name()} has no {name}; give it with put({name!r}, ...)"
+                f"the {self.get_name()} wasn't trained for {heuristic}; train it again"
             )
-        return self.get(name)
+        return heuristic
 
-    def _require_trained(self) -> Predictor:
+    @property
+    def _n_jobs(self) -> int:
+        return int(self.get("n_jobs") or self.parallel.get_num_threads())
+
+    def _require_trained(self) -> Trained:
         if self._trained is None:
             raise ValueError(f"the {self.get_name()} isn't trained; call train() first")
+        if self._trained.n_jobs != self._n_jobs:
+            self._trained = dataclasses.replace(self._trained, n_jobs=self._n_jobs)
         return self._trained
 
     def _column(self, i: int) -> int:
-        self._require_trained()
         if not 0 <= operator.index(i) < self.get_num_machines():
             raise ValueError(f"there is no machine {i} among the {self.get_num_machines()}")
         return i
 
     def __getstate__(self) -> dict[str, Any]:
-        model = None if self._trained is None else self._trained._model.to_bytes()
-        return super().__getstate__() | {"model": model}
+        trained = self._trained.state() if self._trained else {"model": None}
+        return super().__getstate__() | trained
 
     def __setstate__(self, state: dict[str, Any]) -> None:
         super().__setstate__(state)
         if state["model"] is not None:
-            self._adopt(_core.Model.from_buffer(state["model"]))
-
-
-class LinearMulticlassMachine(MulticlassMachine):
-    """Trains one linear `machine` for each column of the strategy's code."""
-
-    _parameters: ClassVar = {
-        **MulticlassMachine._parameters,
-        "features": FEATURES,
-        "machine": Parameter(None, instance_of(LinearLearner, "LibLinear or JointLinear")),
-    }
-
-    def __init__(
-        self,
-        strategy: MulticlassStrategy | None = None,
-        features: Features | None = None,
-        machine: LinearLearner | None = None,
-        labels: MulticlassLabels | None = None,
-    ) -> None:
-        super().__init__(
-            multiclass_strategy=strategy, features=features, machine=machine, labels=labels
-        )
-
-    def set_features(self, features: Features) -> None:
-        self.put("features", features)
-
-    def get_machine(self, i: int) -> Submachine:
-        model, column = self._require_trained()._model, self._column(i)
-        return Submachine(w=coef_of_every_feature(model, column), bias=model.bias[column])
-
-    def has(self, name: str) -> bool:
-        return name == "machines" or super().has(name)
-
-    def get(self, name: str) -> Any:
-        if name == "machines":
-            return [self.get_machine(i) for i in range(self.get_num_machines())]
-        return super().get(name)
-
-    def _train(self, machine: Machine, data: _core.TrainingSet, features: Features) -> _core.Model:
-        # Not from the random stream, so that the same code and data always give the same weights.
-        learner = self._needed("machine")._spec(self.get("seed") or 0)
-        return dataclasses.replace(machine, learner=learner).train(data).model
-
-    def _training_features(self) -> Features:
-        return self._needed("features")  # type: ignore[no-any-return]
-
-    def _remember_training(self, features: Features) -> None:
-        self.put("features", features)
+            self._trained = Trained.from_state(state)

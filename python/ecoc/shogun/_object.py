@@ -10,6 +10,8 @@ from typing import Any, ClassVar, NamedTuple
 
 import numpy as np
 
+from ecoc.shogun._files import SerializableFile
+
 _STATE_VERSION = 1
 
 
@@ -18,8 +20,23 @@ class Parameter(NamedTuple):
     check: Callable[[str, Any], Any]  # (name, value) -> the value to keep
 
 
+class Parallel:
+    """The process's number of threads, for machines that have no `n_jobs` of their own."""
+
+    _n_threads = 1
+
+    def set_num_threads(self, n_threads: int) -> None:
+        Parallel._n_threads = whole_number(1)("the number of threads", n_threads)
+
+    def get_num_threads(self) -> int:
+        return Parallel._n_threads
+
+
 class ShogunObject:
+    parallel: ClassVar = Parallel()
     _parameters: ClassVar[dict[str, Parameter]] = {}
+    # What `get` can read but `put` can't set, each through the method `get_<name>`.
+    _results: ClassVar[tuple[str, ...]] = ()
     # Any other attribute is a user's, and is pickled as it is.
     _rebuilt: ClassVar[tuple[str, ...]] = ("_values",)
 
@@ -36,15 +53,42 @@ class ShogunObject:
         return type(self).__name__
 
     def has(self, name: str) -> bool:
-        return name in self._parameters
+        return name in self._parameters or name in self._results
 
     def get(self, name: str) -> Any:
+        if name in self._results:
+            return getattr(self, f"get_{name}")()
         self._require_known(name)
         return self._values[name]
 
     def put(self, name: str, value: Any) -> None:
         self._require_known(name)
         self._values[name] = self._parameters[name].check(name, value)
+
+    @classmethod
+    def obtain_from_generic(cls, value: Any) -> Any:
+        """Shogun's cast, which only has to check here."""
+        return instance_of(cls, f"a {cls.__name__}")("the object", value)
+
+    def save_serializable(self, file: SerializableFile) -> bool:
+        """Writes the whole object, in ecoc's own format."""
+        _serializable("file", file)._write(self)
+        return True
+
+    def load_serializable(self, file: SerializableFile) -> bool:
+        """Becomes the saved object. The file holds a pickle, so load only one that you trust."""
+        saved = _serializable("file", file)._read()
+        if type(saved) is not type(self):
+            raise TypeError(f"{file._path} holds a {type(saved).__name__}, not a {self.get_name()}")
+        self.__dict__ = vars(saved)
+        return True
+
+    def _needed(self, name: str) -> Any:
+        if self.get(name) is None:
+            raise ValueError(
+                f"the {self.get_name()} has no {name}; give it with put({name!r}, ...)"
+            )
+        return self.get(name)
 
     def _put_together(self, **values: Any) -> None:
         """Keeps all of the values or none."""
@@ -113,3 +157,18 @@ def instance_of(kind: type | tuple[type, ...], description: str) -> Callable[[st
         return value
 
     return check
+
+
+def one_of(constants: dict[str, int]) -> Callable[[str, Any], str]:
+    """Takes a constant's name or its number, and keeps the name."""
+
+    def check(name: str, value: Any) -> str:
+        for known, number in constants.items():
+            if isinstance(value, str | Integral) and value in (known, number):
+                return known
+        raise ValueError(f"{name} must be one of {', '.join(constants)}, not {value!r}")
+
+    return check
+
+
+_serializable = instance_of(SerializableFile, "a SerializableAsciiFile or one of its kin")

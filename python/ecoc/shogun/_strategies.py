@@ -1,240 +1,77 @@
-"""Shogun's encoders, decoders and strategies, as settings for the native ones."""
+"""Strategies: how a machine splits its classes into binary problems, and reads their margins."""
 
 from __future__ import annotations
 
+import math
 from typing import Any, ClassVar
 
 import numpy as np
-from numpy.typing import ArrayLike, NDArray
+from numpy.typing import NDArray
 
 from ecoc._codes.codebook import Codebook
 from ecoc._codes.decoders import Decoder, as_decoder, create_decoder
 from ecoc._codes.encoders import Encoder, as_encoder, create_encoder
-from ecoc.shogun._data import FEATURES, LABELS, Features, MulticlassLabels
-from ecoc.shogun._object import Parameter, ShogunObject, probability, whole_number
+from ecoc._runtime.warnings import warn
+from ecoc.shogun._codes import ECOCDecoder, ECOCEncoder
+from ecoc.shogun._features import Features
+from ecoc.shogun._labels import MulticlassLabels
+from ecoc.shogun._object import Parameter, ShogunObject, instance_of, one_of, real
+from ecoc.shogun._probabilities import NO_HEURISTIC, OVA_HEURISTICS, OVO_HEURISTICS
 from ecoc.shogun._seeds import SEED, first_seed
 
 
-class ECOCEncoder(ShogunObject):
-    """The base of Shogun's encoders. A subclass overrides `create_codebook`."""
-
-    _native_name: ClassVar[str]
-    _parameters: ClassVar = {"seed": SEED}
-
-    def __init__(self) -> None:
-        super().__init__()
-
-    def _options(self, seed: int) -> dict[str, Any]:
-        return {}
-
-    def _encoder(self, fallback_seed: int | None = None) -> Encoder:
-        if not hasattr(self, "_native_name"):
-            raise TypeError(f"{self.get_name()} must override create_codebook")
-        seed = first_seed(self.get("seed"), fallback_seed)
-        return create_encoder(self._native_name, **self._options(seed))
-
-    def _encoder_for(self, features: Features, labels: MulticlassLabels, seed: int) -> Encoder:
-        """The encoder for a machine that trains on `features` and `labels`."""
-        return self._encoder(seed)
-
-    def _codebook(self, num_classes: int) -> Codebook:
-        return self._encoder().create_codebook(num_classes)
-
-    def create_codebook(self, num_classes: int) -> NDArray[np.int32]:
-        """The code in Shogun's layout: code length x classes."""
-        return self._codebook(num_classes).matrix.T.astype(np.int32)
+def _threshold(name: str, value: Any) -> float:
+    if math.isnan(real(name, value)):
+        raise ValueError(f"{name} must be a number, not NaN")
+    return float(value)
 
 
-class ECOCOVREncoder(ECOCEncoder):
-    _native_name = "ovr"
+class ThresholdRejectionStrategy(ShogunObject):
+    """Rejects a sample if none of its confidences exceeds the threshold."""
+
+    _parameters: ClassVar = {"threshold": Parameter(0.0, _threshold)}
+
+    def __init__(self, threshold: float = 0.0) -> None:
+        super().__init__(threshold=threshold)
+
+    def _rejects(self, confidences: NDArray[np.float64]) -> NDArray[np.bool_]:
+        return np.asarray(confidences.max(axis=1) <= self.get("threshold"))
 
 
-class ECOCOVOEncoder(ECOCEncoder):
-    _native_name = "ovo"
-
-
-class _RandomEncoder(ECOCEncoder):
-    _parameters: ClassVar = {
-        "seed": SEED,
-        "maxiter": Parameter(10000, whole_number(1)),
-        "codelen": Parameter(0, whole_number(0)),
-    }
-
-    def _options(self, seed: int) -> dict[str, Any]:
-        return {
-            "random_state": seed,
-            "n_draws": self.get("maxiter"),
-            "n_columns": self.get("codelen") or None,
-            "p_positive": self.get("pposone"),
-        }
-
-    def get_default_code_length(self, num_classes: int) -> int:
-        """The length used when `codelen` is 0. It stops at the number of distinct columns."""
-        encoder = create_encoder(self._native_name, n_draws=1, random_state=0)
-        return encoder.create_codebook(num_classes).n_columns
-
-
-class ECOCRandomDenseEncoder(_RandomEncoder):
-    """The best of `maxiter` random codes of -1 and +1."""
-
-    _native_name = "random_dense"
-    _parameters: ClassVar = {**_RandomEncoder._parameters, "pposone": Parameter(0.5, probability)}
-
-    def __init__(self, maxiter: int = 10000, codelen: int = 0, pposone: float = 0.5) -> None:
-        ShogunObject.__init__(self, maxiter=maxiter, codelen=codelen, pposone=pposone)
-
-    def set_probability(self, pposone: float) -> None:
-        self.put("pposone", pposone)
-
-
-class ECOCRandomSparseEncoder(_RandomEncoder):
-    """The best of `maxiter` random codes of -1, 0 and +1."""
-
-    _native_name = "random_sparse"
-    _parameters: ClassVar = {
-        **_RandomEncoder._parameters,
-        "pzero": Parameter(0.5, probability),
-        "pposone": Parameter(0.25, probability),
-        "pnegone": Parameter(0.25, probability),
-    }
-
-    def __init__(
-        self,
-        maxiter: int = 10000,
-        codelen: int = 0,
-        pzero: float = 0.5,
-        pposone: float = 0.25,
-        pnegone: float = 0.25,
-    ) -> None:
-        ShogunObject.__init__(self, maxiter=maxiter, codelen=codelen)
-        self.set_probability(pzero, pposone, pnegone)
-
-    def set_probability(self, pzero: float, pposone: float, pnegone: float) -> None:
-        shares = {"pzero": pzero, "pposone": pposone, "pnegone": pnegone}
-        total = sum(probability(name, share) for name, share in shares.items())
-        if abs(total - 1) >= 1e-6:
-            raise ValueError(f"pzero, pposone and pnegone must sum to 1, not {total}")
-        self._put_together(**shares)
-
-    def _options(self, seed: int) -> dict[str, Any]:
-        shares = {"p_zero": self.get("pzero"), "p_negative": self.get("pnegone")}
-        return super()._options(seed) | shares
-
-
-class ECOCDiscriminantEncoder(ECOCEncoder):
-    """A binary tree of classes, split by Shogun's rule.
-
-    In a machine, it reads the training data unless it was given features and labels of its own.
-    """
-
-    _native_name = "discriminant"
-    _parameters: ClassVar = {
-        "seed": SEED,
-        "iterations": Parameter(25, whole_number(0)),
-        "features": FEATURES,
-        "labels": LABELS,
-    }
-
-    def set_features(self, features: Features) -> None:
-        self.put("features", features)
-
-    def set_labels(self, labels: MulticlassLabels) -> None:
-        self.put("labels", labels)
-
-    def get_sffs_iterations(self) -> int:
-        return int(self.get("iterations"))
-
-    def set_sffs_iterations(self, iterations: int) -> None:
-        self.put("iterations", iterations)
-
-    def _options(self, seed: int) -> dict[str, Any]:
-        return {
-            "random_state": seed,
-            "n_iterations": self.get("iterations"),
-            "split_rule": "shogun",
-        }
-
-    def _encoder_for(self, features: Features, labels: MulticlassLabels, seed: int) -> Encoder:
-        own_features, own_labels = self.get("features") or features, self.get("labels") or labels
-        encoder = self._encoder(seed)
-        if own_features is features and own_labels is labels:
-            return encoder
-        if not np.array_equal(np.unique(own_labels.get_labels()), np.unique(labels.get_labels())):
-            raise ValueError(f"the labels of the {self.get_name()} and machine differ in classes")
-        n_classes = labels.get_num_classes()
-        return as_encoder(
-            encoder.create_codebook(n_classes, own_features._rows, own_labels.get_labels())
-        )
-
-    def _codebook(self, num_classes: int) -> Codebook:
-        features, labels = self.get("features"), self.get("labels")
-        if features is None or labels is None:
-            raise ValueError(f"{self.get_name()} needs data: call set_features and set_labels")
-        return self._encoder().create_codebook(num_classes, features._rows, labels.get_labels())
-
-
-class ECOCForestEncoder(ECOCDiscriminantEncoder):
-    """Several discriminant trees, side by side."""
-
-    _native_name = "forest"
-    _parameters: ClassVar = {
-        **ECOCDiscriminantEncoder._parameters,
-        "num_trees": Parameter(3, whole_number(1)),
-    }
-
-    def get_num_trees(self) -> int:
-        return int(self.get("num_trees"))
-
-    def set_num_trees(self, num_trees: int) -> None:
-        self.put("num_trees", num_trees)
-
-    def _options(self, seed: int) -> dict[str, Any]:
-        return super()._options(seed) | {"n_trees": self.get("num_trees")}
-
-
-class ECOCDecoder(ShogunObject):
-    _native_name: ClassVar[str]
-
-    def __init__(self) -> None:
-        super().__init__()
-
-    def _decoder(self) -> Decoder:
-        if type(self).decide_label is not ECOCDecoder.decide_label:
-            raise TypeError(
-                f"a machine can't call {self.get_name()}.decide_label, because it predicts from a "
-                "compiled plan; derive from ecoc.Decoder, which ECOCStrategy also takes"
-            )
-        return create_decoder(self._native_name)
-
-    def decide_label(self, outputs: ArrayLike, codebook: ArrayLike) -> int:
-        """The class index for one sample's margins. `codebook` is code length x classes."""
-        if np.ndim(outputs) != 1:
-            raise ValueError(f"outputs must be a vector, not of shape {np.shape(outputs)}")
-        margins = np.reshape(outputs, (1, -1))
-        return int(create_decoder(self._native_name).decode(margins, np.transpose(codebook))[0])
-
-
-class ECOCAEDDecoder(ECOCDecoder):
-    _native_name = "aed"
-
-
-class ECOCEDDecoder(ECOCDecoder):
-    _native_name = "ed"
-
-
-class ECOCHDDecoder(ECOCDecoder):
-    _native_name = "hd"
-
-
-class ECOCIHDDecoder(ECOCDecoder):
-    _native_name = "ihd"
-
-
-class ECOCLLBDecoder(ECOCDecoder):
-    _native_name = "llb"
+def _heuristic_among(heuristics: dict[str, int]) -> Parameter:
+    return Parameter("PROB_HEURIS_NONE", one_of(NO_HEURISTIC | heuristics))
 
 
 class MulticlassStrategy(ShogunObject):
+    _parameters: ClassVar = {
+        "prob_heuris": _heuristic_among({}),
+        "rejection_strategy": Parameter(
+            None, instance_of((ThresholdRejectionStrategy, type(None)), "a rejection strategy")
+        ),
+    }
+
+    def set_prob_heuris_type(self, heuristic: int | str) -> None:
+        self.put("prob_heuris", heuristic)
+
+    def get_prob_heuris_type(self) -> int:
+        return (NO_HEURISTIC | OVA_HEURISTICS | OVO_HEURISTICS)[self.get("prob_heuris")]
+
+    def set_rejection_strategy(self, rejection: ThresholdRejectionStrategy | None) -> None:
+        self.put("rejection_strategy", rejection)
+
+    def get_rejection_strategy(self) -> ThresholdRejectionStrategy | None:
+        return self.get("rejection_strategy")  # type: ignore[no-any-return]
+
+    @property
+    def _heuristic(self) -> str | None:
+        return None if self.get("prob_heuris") in NO_HEURISTIC else self.get("prob_heuris")
+
+    def _rejection(self) -> ThresholdRejectionStrategy | None:
+        """The one that takes effect."""
+        if self.get_rejection_strategy():
+            warn(f"as in Shogun, {self.get_name()} rejects nothing; only one-vs-rest does")
+        return None
+
     def _parts(
         self, features: Features, labels: MulticlassLabels, seed: int
     ) -> tuple[Encoder, Decoder]:
@@ -244,6 +81,19 @@ class MulticlassStrategy(ShogunObject):
 class MulticlassOneVsRestStrategy(MulticlassStrategy):
     """The class with the largest margin."""
 
+    _parameters: ClassVar = {
+        **MulticlassStrategy._parameters,
+        "prob_heuris": _heuristic_among(OVA_HEURISTICS),
+    }
+
+    def __init__(self, option: ThresholdRejectionStrategy | int | str | None = None, /) -> None:
+        """Takes a rejection strategy or a heuristic."""
+        name = "rejection_strategy" if isinstance(option, ShogunObject) else "prob_heuris"
+        super().__init__(**{name: option})
+
+    def _rejection(self) -> ThresholdRejectionStrategy | None:
+        return self.get_rejection_strategy()
+
     def _parts(
         self, features: Features, labels: MulticlassLabels, seed: int
     ) -> tuple[Encoder, Decoder]:
@@ -252,6 +102,14 @@ class MulticlassOneVsRestStrategy(MulticlassStrategy):
 
 class MulticlassOneVsOneStrategy(MulticlassStrategy):
     """The class with the most votes, and among those the widest margins."""
+
+    _parameters: ClassVar = {
+        **MulticlassStrategy._parameters,
+        "prob_heuris": _heuristic_among(OVO_HEURISTICS),
+    }
+
+    def __init__(self, prob_heuris: int | str | None = None) -> None:
+        super().__init__(prob_heuris=prob_heuris)
 
     def _parts(
         self, features: Features, labels: MulticlassLabels, seed: int
@@ -273,6 +131,7 @@ class ECOCStrategy(MulticlassStrategy):
     """An encoder and a decoder: Shogun's classes, or ecoc's own objects or names."""
 
     _parameters: ClassVar = {
+        **MulticlassStrategy._parameters,
         "encoder": Parameter(None, _any_encoder),
         "decoder": Parameter(None, _any_decoder),
         "seed": SEED,

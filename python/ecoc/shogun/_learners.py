@@ -1,13 +1,12 @@
-"""The settings of a linear machine's binary learner. A learner can serve any number of machines."""
+"""The settings of binary learners. A learner can serve any number of machines."""
 
 from __future__ import annotations
 
-import warnings
-from numbers import Integral
 from typing import Any, ClassVar
 
+from ecoc._runtime.warnings import warn
 from ecoc._training.learners import LearnerSpec
-from ecoc.shogun._object import Parameter, ShogunObject, flag, positive, whole_number
+from ecoc.shogun._object import Parameter, ShogunObject, flag, one_of, positive, whole_number
 from ecoc.shogun._seeds import SEED, first_seed
 
 # In the order of Shogun's constants: LIBLINEAR's own number, and the loss under an L2 penalty.
@@ -35,22 +34,35 @@ _DEFAULT_ITERATIONS = 1000
 _LIBRARY_PASSES = 300
 
 
-def _solver_name(name: str, value: Any) -> str:
-    if isinstance(value, Integral) and 0 <= int(value) < len(_SOLVERS):
-        return list(_SOLVERS)[int(value)]
-    if not isinstance(value, str) or value not in _SOLVERS:
-        raise ValueError(f"{name} must be one of {', '.join(_SOLVERS)}, not {value!r}")
-    return value
+solver_name = one_of({name: number for number, name in enumerate(_SOLVERS)})
 
 
-def _l2_solver_name(name: str, value: Any) -> str:
-    solver = _solver_name(name, value)
+def l2_solver_name(name: str, value: Any) -> str:
+    solver = solver_name(name, value)
     if _SOLVERS[solver][1] is None:
         raise ValueError(f"JointLinear has only the L2 penalty; use LibLinear for {solver}")
     return solver
 
 
-class BinaryLearner(ShogunObject):
+class WithEpsilon(ShogunObject):
+    def set_epsilon(self, epsilon: float) -> None:
+        self.put("epsilon", epsilon)
+
+    def get_epsilon(self) -> float:
+        return float(self.get("epsilon"))
+
+
+class WithOneC(WithEpsilon):
+    """For multiclass machines that are their own learner."""
+
+    def set_C(self, C: float) -> None:
+        self.put("C", C)
+
+    def get_C(self) -> float:
+        return float(self.get("C"))
+
+
+class BinaryLearner(WithEpsilon):
     _parameters: ClassVar = {
         "C1": Parameter(1.0, positive),
         "C2": Parameter(1.0, positive),
@@ -67,12 +79,6 @@ class BinaryLearner(ShogunObject):
     def get_C2(self) -> float:
         return float(self.get("C2"))
 
-    def set_epsilon(self, epsilon: float) -> None:
-        self.put("epsilon", epsilon)
-
-    def get_epsilon(self) -> float:
-        return float(self.get("epsilon"))
-
     def set_bias_enabled(self, enabled: bool) -> None:
         self.put("use_bias", enabled)
 
@@ -87,9 +93,6 @@ class LinearLearner(BinaryLearner):
         "max_iterations": Parameter(_DEFAULT_ITERATIONS, whole_number(1)),
     }
 
-    def __init__(self, liblinear_solver_type: int | str = L2R_L1LOSS_SVC_DUAL) -> None:
-        super().__init__(liblinear_solver_type=liblinear_solver_type)
-
     def set_liblinear_solver_type(self, solver_type: int | str) -> None:
         self.put("liblinear_solver_type", solver_type)
 
@@ -103,7 +106,7 @@ class LinearLearner(BinaryLearner):
         return int(self.get("max_iterations"))
 
     def _solver_settings(self) -> dict[str, Any]:
-        raise NotImplementedError
+        return {"solver": "joint", "loss": _SOLVERS[self.get("liblinear_solver_type")][1]}
 
     def _spec(self, fallback_seed: int) -> LearnerSpec:
         return LearnerSpec(
@@ -117,42 +120,33 @@ class LinearLearner(BinaryLearner):
         )
 
 
-class LibLinear(LinearLearner):
-    """The LIBLINEAR library. C1 weighs the +1 side and C2 the -1 side; the bias starts off.
-
-    Under an L2 penalty the joint solver trains what the library can't within `max_iterations`.
-    """
-
-    _parameters: ClassVar = {
-        **LinearLearner._parameters,
-        "liblinear_solver_type": Parameter(None, _solver_name),
-    }
-
-    def _solver_settings(self) -> dict[str, Any]:
-        name, limit = self.get("liblinear_solver_type"), self.get("max_iterations")
-        number, loss = _SOLVERS[name]
-        library = {"solver": "liblinear", "liblinear_solver": number}
-        if loss is None:
-            if limit != _DEFAULT_ITERATIONS:
-                warnings.warn(
-                    f"max_iterations has no effect on {name}, because LIBLINEAR 2.50 has no "
-                    "parameter for it; change epsilon instead",
-                    stacklevel=5,
-                )
-            return library
-        if limit < _LIBRARY_PASSES:
-            return {"solver": "joint", "loss": loss}
-        return {**library, "loss": loss, "finish": True}
-
-
-class JointLinear(LinearLearner):
-    """Stands in for `LibLinear`, and reaches its optimum by training all columns together."""
-
-    _parameters: ClassVar = {
-        **LinearLearner._parameters,
-        "liblinear_solver_type": Parameter(None, _l2_solver_name),
-    }
-
-    def _solver_settings(self) -> dict[str, Any]:
-        loss = _SOLVERS[self.get("liblinear_solver_type")][1]
+def library_settings(name: str, limit: int) -> dict[str, Any]:
+    """Under an L2 penalty, the joint solver trains what LIBLINEAR can't within `limit`."""
+    number, loss = _SOLVERS[name]
+    library = {"solver": "liblinear", "liblinear_solver": number}
+    if loss is None:
+        if limit != _DEFAULT_ITERATIONS:
+            warn(
+                f"max_iterations has no effect on {name}, because LIBLINEAR 2.50 has no "
+                "parameter for it; change epsilon instead"
+            )
+        return library
+    if limit < _LIBRARY_PASSES:
         return {"solver": "joint", "loss": loss}
+    return {**library, "loss": loss, "finish": True}
+
+
+def _always_on(name: str, value: Any) -> bool:
+    if not flag(name, value):
+        raise ValueError("scikit-learn's LIBSVM always fits a bias")
+    return True
+
+
+class KernelLearner(BinaryLearner):
+    _parameters: ClassVar = {**BinaryLearner._parameters, "use_bias": Parameter(True, _always_on)}
+
+    def _estimator(self, **kernel: Any) -> Any:
+        from sklearn.svm import SVC
+
+        costs = {-1: self.get("C1"), 1: self.get("C2")}
+        return SVC(tol=self.get("epsilon"), class_weight=costs, random_state=0, **kernel)
