@@ -142,6 +142,12 @@ def test_multiclass_libsvm_is_libsvm_under_each_kernel(kernel, gram, layout):
     assert_array_equal(predicted.get_labels(), peer.predict(gram(X_TEST, X)))
 
 
+@pytest.mark.parametrize("scale", [1e-200, 1e200])
+def test_a_homogeneous_polynomial_sees_only_directions(scale):
+    plain, scaled = (trained(with_kernel(sg.PolyKernel(10, 3, False), s * X)) for s in (1, scale))
+    assert_allclose(confidences(scaled.apply()), confidences(plain.apply()), atol=1e-3)
+
+
 def test_only_a_linear_kernel_has_weights_and_a_polynomial_has_no_predictor():
     machine = trained(with_kernel(sg.LinearKernel()))
     margins = X_TEST @ machine.get_machine(2).get_w() + machine.get_machine(2).get_bias()

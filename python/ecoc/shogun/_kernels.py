@@ -7,6 +7,7 @@ from numbers import Real
 from typing import Any, ClassVar
 
 import numpy as np
+from numpy.typing import NDArray
 
 from ecoc._runtime.rows import is_sparse
 from ecoc.shogun._features import FEATURES, Features
@@ -82,6 +83,11 @@ class LinearKernel(Kernel):
         super().__init__(lhs=lhs, rhs=rhs)
 
 
+def largest_magnitudes(rows: Any) -> NDArray[np.float64]:
+    largest = abs(rows).max(axis=1)
+    return np.ravel(largest.toarray() if is_sparse(largest) else largest)
+
+
 def _constant(name: str, value: Any) -> float:
     constant = float(value) if isinstance(value, np.bool_) else real(name, value)
     if not 0 <= constant < math.inf:
@@ -120,4 +126,5 @@ class PolyKernel(Kernel):
         constant = np.full((rows.shape[0], 1), math.sqrt(self.get("c")))
         rows = sparse.hstack([rows, constant], "csr") if is_sparse(rows) else np.c_[rows, constant]
         # Dividing by the largest value first keeps the squares in range.
-        return normalize(normalize(rows, "max", copy=False), copy=False)
+        largest = largest_magnitudes(rows).clip(np.finfo(np.float64).tiny)
+        return normalize(sparse.diags(1 / largest, format="csr") @ rows, copy=False)

@@ -13,10 +13,9 @@ from numpy.typing import NDArray
 from ecoc import _core
 from ecoc._codes.codebook import Codebook
 from ecoc._runtime.predictor import Predictor
-from ecoc._runtime.rows import is_sparse
 from ecoc._runtime.tables import check_width
 from ecoc.shogun._features import Features
-from ecoc.shogun._kernels import PolyKernel
+from ecoc.shogun._kernels import PolyKernel, largest_magnitudes
 from ecoc.shogun._probabilities import Sigmoids
 
 _MOST_KERNEL_VALUES = 1 << 22
@@ -114,8 +113,7 @@ def _with_width(rows: Any, width: int) -> Any:
 def _kernel_blocks(basis: Basis, rows: Any) -> Iterator[NDArray[np.float64]]:
     from sklearn.utils.extmath import safe_sparse_dot
 
-    largest = abs(rows).max(axis=1)
-    is_finite = np.isfinite(largest.toarray() if is_sparse(largest) else largest)
+    is_finite = np.isfinite(largest_magnitudes(rows))
     if not is_finite.all():
         raise ValueError(f"row {is_finite.argmin()} holds NaN or infinity")
     if not rows.shape[0]:
