@@ -16,10 +16,10 @@ FLOORS = {
     "simd": "instruction_set map",
     "runtime": "code_matrix ecoc model model_file plan predictor rows runtime table text",
     "data": "training_set",
-    "features": "feature_space",
+    "features": "census feature_space",
     "codes": "codebook decoder distinct_columns encoder options",
-    "learners": "learner learners",
-    "training": "automatic decoding machine narrowing strategy",
+    "learners": "learner learners summing",
+    "training": "automatic chunks decoding machine narrowing strategy",
 }
 FLOOR_OF_HEADER = {header: floor for floor, headers in FLOORS.items() for header in headers.split()}
 # Programs may rely on what a released header brings with it.

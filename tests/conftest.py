@@ -29,3 +29,21 @@ def optdigits():
 @pytest.fixture(scope="session")
 def letter():
     return read_only(datasets.load_letter())
+
+
+@pytest.fixture(scope="module")
+def client():
+    """A real Dask cluster, whose workers are processes on this machine."""
+    distributed = pytest.importorskip("distributed")
+    with (
+        distributed.LocalCluster(
+            n_workers=2,
+            threads_per_worker=1,
+            host="127.0.0.1",
+            scheduler_port=0,
+            dashboard_address=None,
+            scheduler_kwargs={"dashboard_address": "127.0.0.1:0", "dashboard": False},
+        ) as local,
+        distributed.Client(local) as connected,
+    ):
+        yield connected

@@ -31,6 +31,7 @@ void register_encoders(py::module_& module);
 void register_decoders(py::module_& module);
 void register_learners(py::module_& module);
 void register_machine(py::module_& module);
+void register_chunks(py::module_& module);
 
 template <class T>
 using InputArray = py::array_t<T, py::array::c_style | py::array::forcecast>;

@@ -66,12 +66,14 @@ CodeMatrix select_columns(const CodeMatrix& code, const std::vector<std::size_t>
 
 TrainingSet make_training_set(const HeldRows& features, const InputArray<std::int32_t>& classes,
                               std::size_t n_classes,
-                              const std::optional<InputArray<double>>& weights, bool stays_dense) {
+                              const std::optional<InputArray<double>>& weights, bool stays_dense,
+                              std::size_t n_threads) {
     auto class_indices = to_vector(classes);
     auto row_weights = weights ? to_vector(*weights) : std::vector<double>{};
-    const py::gil_scoped_release release;
-    return {features.rows, std::move(class_indices), n_classes, std::move(row_weights),
-            stays_dense};
+    return released(n_threads, py::none(), [&](const Control& control) {
+        return TrainingSet(features.rows, std::move(class_indices), n_classes,
+                           std::move(row_weights), stays_dense, control);
+    });
 }
 
 void check_signals() {
@@ -185,7 +187,7 @@ void register_data(py::module_& module) {
     py::class_<TrainingSet>(module, "TrainingSet")
         .def(py::init(&make_training_set), py::arg("features"), py::arg("classes"),
              py::arg("n_classes"), py::arg("weights") = py::none(), py::arg("stays_dense") = false,
-             py::keep_alive<1, 2>())
+             py::arg("n_threads") = 1, py::keep_alive<1, 2>())
         .def_property_readonly("n_rows", &TrainingSet::n_rows)
         .def_property_readonly("n_features", &TrainingSet::n_features)
         .def_property_readonly("n_classes", &TrainingSet::n_classes)
@@ -198,7 +200,13 @@ void register_data(py::module_& module) {
                                    if (data.weights().empty()) return py::none();
                                    return to_array(data.weights());
                                })
-        .def("fingerprint", &fingerprint, py::call_guard<py::gil_scoped_release>())
+        .def(
+            "fingerprint",
+            [](const TrainingSet& data, std::size_t n_threads) {
+                return released(n_threads, py::none(),
+                                [&](const Control& control) { return fingerprint(data, control); });
+            },
+            py::arg("n_threads") = 1)
         .def("copy_features",
              [](const TrainingSet& data) { return copy_to_python(data.features()); });
 

@@ -71,7 +71,8 @@ void register_machine(py::module_& module) {
     module.def("auto_encoder",
                py::overload_cast<const TrainingSet&, const FeatureSettings&, bool, const Decoder*>(
                    &auto_encoder));
-    module.def("auto_prunes", &auto_prunes);
+    module.def("auto_prunes",
+               py::overload_cast<const TrainingSet&, const FeatureSettings&>(&auto_prunes));
     module.def("auto_decoder", &auto_decoder);
 
     py::class_<Machine>(module, "LinearMulticlassMachine")

@@ -12,4 +12,5 @@ PYBIND11_MODULE(_core, module) {
     register_decoders(module);
     register_learners(module);
     register_machine(module);
+    register_chunks(module);
 }

@@ -1,4 +1,5 @@
 # The compiled module's types: one file a subject, as in cpp/bindings.
+from ecoc._core_types.chunks import *
 from ecoc._core_types.data import *
 from ecoc._core_types.decoders import *
 from ecoc._core_types.encoders import *

@@ -18,22 +18,6 @@ from ecoc._training.learners import LearnerSpec
 distributed = pytest.importorskip("distributed")
 
 
-@pytest.fixture(scope="module")
-def client():
-    with (
-        distributed.LocalCluster(
-            n_workers=2,
-            threads_per_worker=1,
-            host="127.0.0.1",
-            scheduler_port=0,
-            dashboard_address=None,
-            scheduler_kwargs={"dashboard_address": "127.0.0.1:0", "dashboard": False},
-        ) as local,
-        distributed.Client(local) as connected,
-    ):
-        yield connected
-
-
 @pytest.fixture
 def on_dask(client):
     client.wait_for_workers(2, timeout=120)

@@ -22,9 +22,13 @@ Choice auto_encoder(const TrainingSet& data, const FeatureSettings& features = {
 /// `prunes` is as in MachineSettings, and `decoder` is null for "auto".
 Choice auto_encoder(const TrainingSet& data, const FeatureSettings& features, bool prunes,
                     const Decoder* decoder);
+/// For rows in chunks. Any kernel has its sizes settled.
+Choice auto_encoder(const Census& census, const FeatureSettings& features, bool prunes,
+                    const Decoder* decoder);
 
 /// Whether the model would be large enough to want a pruning_learner().
 bool auto_prunes(const TrainingSet& data, const FeatureSettings& features = {});
+bool auto_prunes(const Census& census, const FeatureSettings& features);
 /// Whether pruned one-vs-rest would then be slow enough to want a mined_learner().
 bool auto_mines(const TrainingSet& data, Loss loss = Loss::squared_hinge,
                 const LearnerSettings& settings = {});

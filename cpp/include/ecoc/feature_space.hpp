@@ -50,7 +50,19 @@ struct FeatureSettings {
     bool drops_unused() const { return drop_unused && (!kernel || kernel->is_learned); }
 };
 
+struct Census;
+struct Moments;
 class NystroemMap;
+
+/// Takes raw rows to those that learners see.
+struct RowMap {
+    std::vector<std::uint32_t> kept;  // empty for all
+    std::optional<Scaling> scaling;
+    std::shared_ptr<const NystroemMap> nystroem;  // which includes any scaling
+
+    /// The result borrows what `raw` borrows.
+    TrainingSet apply(const TrainingSet& raw, const Control& control = {}) const;
+};
 
 /// Immutable, and cheap to share between machines. It borrows what the training set borrows.
 class FeatureSpace {
@@ -61,6 +73,14 @@ public:
     /// `data` as the learners of a trained model would see it.
     FeatureSpace(const TrainingSet& data, const Model& trained, const Control& control = {});
 
+    /// For rows in chunks. A kernel is fitted to the `sample` of them, which may otherwise be null.
+    /// raw() and mapped() are that sample's.
+    FeatureSpace(const Census& census, const TrainingSet* sample, const FeatureSettings& settings,
+                 const Control& control = {});
+
+    const RowMap& map() const { return map_; }
+    /// The number of features that learners see.
+    std::size_t width() const { return mapped_ ? mapped_->n_features() : summary_.mean.size(); }
     const TrainingSet& raw() const { return *raw_; }
     const TrainingSet& mapped() const { return *mapped_; }
     /// With a kernel on raw features, one whose scale hides many of the others from it, if any
@@ -76,15 +96,15 @@ public:
 
 private:
     void select_features();
+    void standardize(const Moments& moments, bool is_sparse);
     void map_rows(const Control& control);
 
     FeatureSettings settings_;
-    std::vector<std::uint32_t> kept_;  // empty for all
+    std::size_t n_features_;
+    RowMap map_;
     std::shared_ptr<const TrainingSet> raw_, inputs_, mapped_;
     FeatureSummary summary_;
     std::optional<std::size_t> dominant_feature_;
-    std::optional<Scaling> scaling_;
-    std::shared_ptr<const NystroemMap> nystroem_;
 };
 
 /// The features that some row has, where the rows are sparse, have over 65,536 features and use at
@@ -92,6 +112,7 @@ private:
 std::vector<std::uint32_t> kept_features(const TrainingSet& data);
 
 FeatureSummary summarize_features(const TrainingSet& data);
+FeatureSummary summarize_features(const TrainingSet& data, const Control& control);
 
 /// `data` without its rows of weight zero.
 TrainingSet without_weightless_rows(const TrainingSet& data);

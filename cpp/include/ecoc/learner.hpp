@@ -70,6 +70,9 @@ struct ColumnWeights {
 
     std::size_t n_columns() const { return intercept.size(); }
     Weights as_weights() const;
+    std::vector<std::size_t> unconverged() const;
+    /// Makes column j the only column of `one`, which is as sparse as these.
+    void set_column(std::size_t j, ColumnWeights one);
     /// Column j is signs[j] times column sources[j] of these.
     ColumnWeights gather(const std::vector<std::size_t>& sources,
                          const std::vector<std::int8_t>& signs = {}) const;

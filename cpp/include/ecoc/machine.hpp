@@ -56,6 +56,10 @@ struct TrainedColumns {
     Classifiers classifiers = {};
 };
 
+struct ChunkedRows;
+struct ChunkLearner;
+struct ChunkModel;
+
 class LinearMulticlassMachine {
 public:
     LinearMulticlassMachine(ECOCStrategy strategy = {},
@@ -67,6 +71,11 @@ public:
     /// std::invalid_argument at once.
     Model train(const TrainingSet& data, const Control& control = {},
                 const Model* start = nullptr) const;
+
+    /// The same for rows in chunks; see ecoc/chunks.hpp. The machine's own learner, which should
+    /// have the same objective, sees only their sample.
+    ChunkModel train(const ChunkedRows& rows, const ChunkLearner& learner,
+                     const Control& control = {}, const Model* start = nullptr) const;
 
     /// `trained`, with the `classifiers` that it came with if any, under this machine's decoder.
     /// Decoders that learn need rows. Unless it was `trained_on` them, they count as held out.
@@ -91,17 +100,29 @@ private:
     friend class Budget;
     friend class Trainer;
 
+    /// What the memory of a model depends on.
+    struct Size {
+        Size(std::size_t classes, std::size_t sparse_values)
+            : n_classes(classes), n_sparse_values(sparse_values) {}
+        Size(const TrainingSet& data)
+            : Size(data.n_classes(), data.features().is_sparse() ? data.features().n_values : 0) {}
+
+        std::size_t n_classes, n_sparse_values;  // 0 for dense rows
+    };
+
     bool is_settled() const { return strategy_.encoder_ && strategy_.decoder_; }
     LinearMulticlassMachine sized_like(const Model& trained) const;
     LinearMulticlassMachine settled(const TrainingSet& data) const;
     LinearMulticlassMachine settled_decoder(const std::string& encoder, std::size_t n_classes,
                                             std::size_t n_features) const;
-    double kept_weights(const TrainingSet& data, std::size_t width) const;
-    void require_room(const TrainingSet& data, std::size_t width, std::size_t n_columns,
+    double kept_weights(const Size& size, std::size_t width) const;
+    void require_room(const Size& size, std::size_t width, std::size_t n_columns,
                       double decoding_bytes) const;
     double decoding_bytes(const TrainingSet& data, std::size_t width,
                           const Codebook& codebook) const;
-    Codebook encode(const TrainingSet& data, std::size_t width, const Control& control) const;
+    Codebook encode(const Size& size, const TrainingSet* data, std::size_t width,
+                    const Control& control) const;
+    Model with_code(Model model, const Codebook& codebook) const;
     TrainedColumns train_on(const TrainingSet& data, const FeatureSpace* space,
                             const Control& control, const Model* start,
                             const std::optional<Codebook>& early) const;

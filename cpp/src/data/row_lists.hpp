@@ -5,6 +5,7 @@
 #include <cmath>
 #include <cstddef>
 #include <cstdint>
+#include <numeric>
 #include <vector>
 
 #include "base/random.hpp"
@@ -25,7 +26,22 @@ inline RowList spread_rows(std::size_t n_rows, std::size_t count) {
     return rows;
 }
 
-inline RowList every_row(std::size_t n_rows) { return spread_rows(n_rows, n_rows); }
+inline RowList every_row(std::size_t n_rows) {
+    RowList rows(n_rows);
+    std::iota(rows.begin(), rows.end(), std::size_t{0});
+    return rows;
+}
+
+inline std::vector<std::uint32_t> every_feature(std::size_t n_features) {
+    std::vector<std::uint32_t> features(n_features);
+    std::iota(features.begin(), features.end(), 0u);
+    return features;
+}
+
+/// The mean number of values that a row stores.
+inline std::size_t row_size(const Rows& rows) {
+    return rows.is_sparse() ? rows.n_values / rows.n_rows : rows.n_features;
+}
 
 /// From a matrix of that width.
 template <class T>

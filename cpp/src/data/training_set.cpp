@@ -9,6 +9,8 @@
 #include "base/in_order.hpp"
 #include "base/random.hpp"
 #include "base/require.hpp"
+#include "data/row_kernels.hpp"
+#include "data/row_lists.hpp"
 #include "ecoc/limits.hpp"
 
 namespace ecoc {
@@ -41,11 +43,15 @@ void read_nonzeros(const Rows& rows, std::size_t row, Entries& entries) {
 // Calls step(0) .. step(count - 1) for rows like those of `source`, and answers Ctrl-C.
 template <class Step>
 void for_each_row(const Rows& source, std::size_t count, Step step) {
-    const std::size_t row_size =
-        source.is_sparse() ? source.n_values / source.n_rows : source.n_features;
-    in_pieces(count, row_size, [&](std::size_t first, std::size_t last) {
+    in_pieces(count, row_size(source), [&](std::size_t first, std::size_t last) {
         for (std::size_t r = first; r < last; ++r) step(r);
     });
+}
+
+bool is_contiguous_real(const Rows& rows) {
+    return !rows.is_sparse() && rows.feature_stride == 1 &&
+           rows.row_stride == std::ptrdiff_t(rows.n_features) &&
+           (rows.scalar == Scalar::float32 || rows.scalar == Scalar::float64);
 }
 
 struct Survey {
@@ -53,10 +59,21 @@ struct Survey {
     double largest_magnitude = 0;
 };
 
-Survey survey(const Rows& rows) {
+// The magnitude isn't finite if any value isn't.
+Survey survey_contiguous(const Rows& rows, std::size_t first, std::size_t last) {
+    const std::size_t d = rows.n_features, count = (last - first) * d;
+    static const RowKernels& kernels = simd::active_table<RowKernels>();
+    const Magnitudes found =
+        rows.scalar == Scalar::float32
+            ? kernels.measure_floats(static_cast<const float*>(rows.values) + first * d, count)
+            : kernels.measure_doubles(static_cast<const double*>(rows.values) + first * d, count);
+    return {found.n_nonzeros, found.largest};
+}
+
+Survey survey_each(const Rows& rows, std::size_t first, std::size_t last) {
     Survey found;
     Entries entries;
-    for_each_row(rows, rows.n_rows, [&](std::size_t row) {
+    for (std::size_t row = first; row < last; ++row) {
         bool finite = true;
         Survey so_far = found;
         const auto count = [&](std::size_t, double value) {
@@ -73,8 +90,24 @@ Survey survey(const Rows& rows) {
         }
         if (!finite) refuse("training row " + std::to_string(row) + " contains NaN or infinity");
         found = so_far;
-    });
+    }
     return found;
+}
+
+Survey survey(const Rows& rows, const Control& control) {
+    const auto survey_part = [&](std::size_t first, std::size_t last) {
+        if (is_contiguous_real(rows))
+            if (const Survey found = survey_contiguous(rows, first, last);
+                is_finite(found.largest_magnitude))
+                return found;
+        return survey_each(rows, first, last);
+    };
+    Survey all;
+    for (const Survey& part : find_in_parts(rows.n_rows, row_size(rows), 0, control, survey_part)) {
+        all.n_nonzeros += part.n_nonzeros;
+        all.largest_magnitude = std::max(all.largest_magnitude, part.largest_magnitude);
+    }
+    return all;
 }
 
 struct Stored {
@@ -128,16 +161,11 @@ Stored store(const Rows& source, const std::vector<std::size_t>& rows, bool dens
                   : store_sparse<double>(source, rows, expected_values);
 }
 
-bool is_contiguous_real(const Rows& rows) {
-    return !rows.is_sparse() && rows.feature_stride == 1 &&
-           rows.row_stride == std::ptrdiff_t(rows.n_features) &&
-           (rows.scalar == Scalar::float32 || rows.scalar == Scalar::float64);
-}
-
 }  // namespace
 
 TrainingSet::TrainingSet(const Rows& features, std::vector<std::int32_t> classes,
-                         std::size_t n_classes, std::vector<double> weights, bool stays_dense)
+                         std::size_t n_classes, std::vector<double> weights, bool stays_dense,
+                         const Control& control)
     : features_(features),
       classes_(std::move(classes)),
       n_classes_(n_classes),
@@ -165,10 +193,10 @@ TrainingSet::TrainingSet(const Rows& features, std::vector<std::int32_t> classes
     if (std::all_of(weights_.begin(), weights_.end(), [](double w) { return w == 1; }))
         weights_.clear();
 
-    const Survey found = survey(features);
+    const Survey found = survey(features, control);
     largest_magnitude_ = found.largest_magnitude;
-    const bool dense = stays_dense || d <= always_dense_features ||
-                       double(found.n_nonzeros) >= least_dense_share * double(n) * double(d);
+    n_nonzeros_ = found.n_nonzeros;
+    const bool dense = stays_dense || suits_dense_layout(n, d, found.n_nonzeros);
     if (dense && is_contiguous_real(features)) return;
     std::vector<std::size_t> every_row(n);
     std::iota(every_row.begin(), every_row.end(), std::size_t{0});
@@ -191,16 +219,22 @@ TrainingSet TrainingSet::subset(const std::vector<std::size_t>& rows) const {
     return part;
 }
 
-TrainingSet TrainingSet::with_features(const Rows& features,
-                                       std::shared_ptr<const void> owner) const {
-    TrainingSet other(features, classes_, n_classes_, weights_, stays_dense_);
+TrainingSet TrainingSet::with_features(const Rows& features, std::shared_ptr<const void> owner,
+                                       const Control& control) const {
+    TrainingSet other(features, classes_, n_classes_, weights_, stays_dense_, control);
     if (!other.owner_) other.owner_ = std::move(owner);
     return other;
 }
 
-std::uint64_t fingerprint(const TrainingSet& data) {
-    std::uint64_t total = 0;
-    for_each_row(data.features(), data.n_rows(), [&](std::size_t row) {
+bool suits_dense_layout(std::size_t n_rows, std::size_t n_features, std::size_t n_nonzeros) {
+    return n_features <= always_dense_features ||
+           double(n_nonzeros) >= least_dense_share * double(n_rows) * double(n_features);
+}
+
+std::uint64_t fingerprint(const TrainingSet& data) { return fingerprint(data, host_control()); }
+
+std::uint64_t fingerprint(const TrainingSet& data, const Control& control) {
+    const auto hash_of = [&](std::size_t row) {
         std::uint64_t hash = 0;
         data.features().for_each_entry(row, [&](std::size_t feature, double value) {
             constexpr std::uint64_t odd = 0x9e3779b97f4a7c15;
@@ -211,9 +245,15 @@ std::uint64_t fingerprint(const TrainingSet& data) {
             mixed = (mixed ^ mixed >> 32) * odd;
             hash += (mixed ^ mixed >> 32) * (bits << 1 != 0);  // zeros of either sign add nothing
         });
-        total += Random(hash).bits();
-    });
-    return total;
+        return Random(hash).bits();
+    };
+    const auto parts = find_in_parts(data.n_rows(), row_size(data.features()), 0, control,
+                                     [&](std::size_t first, std::size_t last) {
+                                         std::uint64_t total = 0;
+                                         for (; first < last; ++first) total += hash_of(first);
+                                         return total;
+                                     });
+    return std::accumulate(parts.begin(), parts.end(), std::uint64_t{0});
 }
 
 std::vector<std::int32_t> stratified_folds(const std::vector<std::int32_t>& classes,

@@ -49,11 +49,15 @@ std::vector<std::uint32_t> used_features(const Rows& rows) {
     return kept;
 }
 
+bool may_drop_features(std::size_t n_features, std::size_t n_used) {
+    return n_features > most_features_always_kept && 2 * n_used <= n_features;
+}
+
 std::vector<std::uint32_t> kept_features(const TrainingSet& data) {
     const Rows& rows = data.features();
-    if (!rows.is_sparse() || rows.n_features <= most_features_always_kept) return {};
+    if (!rows.is_sparse() || !may_drop_features(rows.n_features, 0)) return {};
     std::vector<std::uint32_t> kept = used_features(rows);
-    if (2 * kept.size() > rows.n_features) return {};
+    if (!may_drop_features(rows.n_features, kept.size())) return {};
     return kept;
 }
 

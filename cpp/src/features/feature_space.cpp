@@ -3,6 +3,7 @@
 #include <utility>
 
 #include "base/require.hpp"
+#include "ecoc/census.hpp"
 #include "features/feature_selection.hpp"
 #include "features/learned_map.hpp"
 #include "features/nystroem.hpp"
@@ -17,7 +18,22 @@ bool is_same_map(const RbfMap& a, const RbfMap& b) {
            a.projection.bias == b.projection.bias;
 }
 
+// `inputs` have only the kept features.
+TrainingSet map_inputs(const RowMap& map, const TrainingSet& inputs, const Control& control) {
+    if (map.nystroem) return map.nystroem->transform(inputs, control);
+    if (!map.scaling) return inputs;
+    require(map.scaling->mean.size() == inputs.n_features() &&
+                map.scaling->scale.size() == inputs.n_features(),
+            "the rows have other features than their scaling");
+    return scaled(inputs, *map.scaling, control);
+}
+
 }  // namespace
+
+TrainingSet RowMap::apply(const TrainingSet& raw, const Control& control) const {
+    return kept.empty() ? map_inputs(*this, raw, control)
+                        : map_inputs(*this, with_only(raw, kept), control);
+}
 
 RbfKernel RbfKernel::settled(const TrainingSet& data) const {
     RbfKernel kernel = *this;
@@ -48,109 +64,137 @@ TrainingSet without_weightless_rows(const TrainingSet& data) {
 
 FeatureSpace::FeatureSpace(const TrainingSet& data, const FeatureSettings& settings,
                            const Control& control)
-    : settings_(settings), raw_(std::make_shared<TrainingSet>(without_weightless_rows(data))) {
-    if (settings.drops_unused()) kept_ = kept_features(*raw_);
+    : settings_(settings),
+      n_features_(data.n_features()),
+      raw_(std::make_shared<TrainingSet>(without_weightless_rows(data))) {
+    if (settings.drops_unused()) map_.kept = kept_features(*raw_);
     select_features();
     if (settings.kernel) {
         settings_.kernel = settings.kernel->settled(*inputs_);
         check_rbf_kernel(*inputs_, *settings_.kernel);
     }
-    summary_ = summarize_features(*inputs_);
+    summary_ = summarize_features(*inputs_, control);
     if (settings.standardize || settings.kernel) {
         const auto& kernel = settings_.kernel;
         const bool is_learned = kernel && kernel->is_learned;
         // On the scale that a few wild rows would set, a map sees all the others as one point.
         const auto typical = is_learned ? typical_rows(*inputs_, summary_) : std::nullopt;
         const TrainingSet rows = typical ? inputs_->subset(*typical) : *inputs_;
-        const FeatureSummary summary = typical ? summarize_features(rows) : summary_;
-        const Moments moments(rows, summary);
+        const FeatureSummary summary = typical ? summarize_features(rows, control) : summary_;
+        const Moments moments(rows, summary, control);
         if (!settings.standardize) dominant_feature_ = moments.dominant_feature(summary);
         // A learned map promises to need no tuning, and a gamma is for the features as they are.
         if (settings.standardize || (dominant_feature_ && is_learned && !kernel->gamma)) {
-            scaling_ =
-                moments.standardizing(!raw_->features().is_sparse() || settings.n_indicators > 0);
-            for (std::size_t i = 0; i < scaling_->scale.size(); ++i)
-                if ((kept_.empty() ? i : kept_[i]) + settings.n_indicators >= raw_->n_features())
-                    scaling_->mean[i] = 0, scaling_->scale[i] = 1;
+            standardize(moments, raw_->features().is_sparse());
             dominant_feature_.reset();
         } else if (!dominant_feature_ && !is_learned && !kernel->gamma) {
             dominant_feature_ = moments.distant_feature();
         }
-        if (dominant_feature_ && !kept_.empty()) dominant_feature_ = kept_[*dominant_feature_];
+        if (dominant_feature_ && !map_.kept.empty())
+            dominant_feature_ = map_.kept[*dominant_feature_];
         if (kernel)
-            nystroem_ =
+            map_.nystroem =
                 std::make_shared<NystroemMap>((is_learned ? learn_rbf_map : fit_rbf_map)(
-                                                  rows, moments, scaling_, *kernel, control),
+                                                  rows, moments, map_.scaling, *kernel, control),
                                               control);
     }
     map_rows(control);
 }
 
 FeatureSpace::FeatureSpace(const TrainingSet& data, const Model& trained, const Control& control)
-    : kept_(trained.input.features),
-      raw_(std::make_shared<TrainingSet>(without_weightless_rows(data))),
-      scaling_(trained.scaling) {
+    : n_features_(data.n_features()),
+      map_{trained.input.features, trained.scaling, {}},
+      raw_(std::make_shared<TrainingSet>(without_weightless_rows(data))) {
     require(data.n_features() == trained.n_features, "the rows have other features than the model");
     select_features();
-    summary_ = summarize_features(*inputs_);
-    if (trained.kernel) nystroem_ = std::make_shared<NystroemMap>(*trained.kernel, control);
+    summary_ = summarize_features(*inputs_, control);
+    if (trained.kernel) map_.nystroem = std::make_shared<NystroemMap>(*trained.kernel, control);
+    map_rows(control);
+}
+
+FeatureSpace::FeatureSpace(const Census& census, const TrainingSet* sample,
+                           const FeatureSettings& settings, const Control& control)
+    : settings_(settings), n_features_(census.n_features) {
+    if (settings.kernel) {
+        require(sample != nullptr, "a kernel is fitted to a sample of the rows, and got none");
+        *this = FeatureSpace(*sample, settings, control);
+        return;
+    }
+    if (settings.drops_unused()) map_.kept = census.kept_features();
+    Census inputs = map_.kept.empty() ? census.describing(every_feature(n_features_)) : census;
+    summary_ = std::move(inputs.summary);
+    if (settings.standardize)
+        standardize({std::move(inputs.mean), std::move(inputs.deviation), summary_,
+                     census.is_float32 ? Scalar::float32 : Scalar::float64},
+                    census.is_sparse());
+    if (!sample) return;
+    raw_ = std::make_shared<TrainingSet>(without_weightless_rows(*sample));
+    select_features();
     map_rows(control);
 }
 
 void FeatureSpace::select_features() {
-    inputs_ = kept_.empty() ? raw_ : std::make_shared<TrainingSet>(with_only(*raw_, kept_));
+    inputs_ = map_.kept.empty() ? raw_ : std::make_shared<TrainingSet>(with_only(*raw_, map_.kept));
+}
+
+void FeatureSpace::standardize(const Moments& moments, bool is_sparse) {
+    Scaling& scaling =
+        map_.scaling.emplace(moments.standardizing(!is_sparse || settings_.n_indicators > 0));
+    for (std::size_t i = 0; i < scaling.scale.size(); ++i)
+        if ((map_.kept.empty() ? i : map_.kept[i]) + settings_.n_indicators >= n_features_)
+            scaling.mean[i] = 0, scaling.scale[i] = 1;
 }
 
 void FeatureSpace::map_rows(const Control& control) {
-    if (nystroem_)
-        mapped_ = std::make_shared<TrainingSet>(nystroem_->transform(*inputs_, control));
-    else
-        mapped_ = scaling_ ? std::make_shared<TrainingSet>(scaled(*inputs_, *scaling_)) : inputs_;
+    mapped_ = map_.nystroem || map_.scaling
+                  ? std::make_shared<TrainingSet>(map_inputs(map_, *inputs_, control))
+                  : inputs_;
 }
 
 Model FeatureSpace::fold(ColumnWeights weights) const {
     const std::size_t d = weights.n_features;
     Model model;
-    if (nystroem_) {
+    if (map_.nystroem) {
         require(weights.sparse.empty(), "a kernel's weights can't be pruned");
-        nystroem_->fold(weights.coef);
-        model.kernel = nystroem_->rbf();
+        map_.nystroem->fold(weights.coef);
+        model.kernel = map_.nystroem->rbf();
     }
-    for (std::size_t j = 0; !nystroem_ && scaling_ && j < weights.n_columns(); ++j) {
+    for (std::size_t j = 0; !map_.nystroem && map_.scaling && j < weights.n_columns(); ++j) {
         SparseColumn* kept = weights.sparse.empty() ? nullptr : &weights.sparse[j];
         for (std::size_t p = 0; p < (kept ? kept->inputs.size() : d); ++p) {
             const std::size_t i = kept ? kept->inputs[p] : p;
             double& weight = kept ? kept->values[p] : weights.coef[j * d + i];
-            weight /= scaling_->scale[i];
-            weights.intercept[j] -= weight * scaling_->mean[i];
+            weight /= map_.scaling->scale[i];
+            weights.intercept[j] -= weight * map_.scaling->mean[i];
         }
     }
-    model.n_features = raw_->n_features();
+    model.n_features = n_features_;
     model.weights = weights.as_weights();
-    model.scaling = scaling_;
-    model.input.features = kept_;
+    model.scaling = map_.scaling;
+    model.input.features = map_.kept;
     model.feature_summary = summary_;
-    if (model.first_weights())
+    if (inputs_ && model.first_weights())
         if (const auto typical = typical_rows(*inputs_, model))
             model.feature_summary = summarize_features(*inputs_, *typical);
     return model;
 }
 
 std::optional<ColumnWeights> FeatureSpace::unfold(const Model& model) const {
-    const bool same_kernel =
-        nystroem_ ? model.kernel && is_same_map(*model.kernel, nystroem_->rbf()) : !model.kernel;
-    if (!same_kernel || model.n_features != raw_->n_features() || !model.input.offsets.empty() ||
+    const bool same_kernel = map_.nystroem
+                                 ? model.kernel && is_same_map(*model.kernel, map_.nystroem->rbf())
+                                 : !model.kernel;
+    if (!same_kernel || model.n_features != n_features_ || !model.input.offsets.empty() ||
         !model.weights.has_values() || model.weights.precision != Precision::float64)
         return std::nullopt;
 
     constexpr std::uint64_t most_written_out = 250'000'000;
-    const std::size_t d = mapped_->n_features(), n_columns = model.weights.n_outputs;
+    const std::size_t d = width(), n_columns = model.weights.n_outputs;
     if (model.weights.n_sparse && std::uint64_t(d) * n_columns > most_written_out)
         return std::nullopt;
     ColumnWeights weights(n_columns, d);
     weights.intercept = model.weights.bias;
     for (std::size_t i = 0, theirs = 0; i < d; ++i) {  // the model may have kept other features
-        const std::size_t feature = kept_.empty() ? i : kept_[i];
+        const std::size_t feature = map_.kept.empty() ? i : map_.kept[i];
         if (model.input.features.empty()) theirs = feature;
         while (theirs + 1 < model.weights.n_inputs && model.input.feature_of(theirs) < feature)
             ++theirs;
@@ -158,13 +202,13 @@ std::optional<ColumnWeights> FeatureSpace::unfold(const Model& model) const {
         model.weights.for_each_of_input(
             theirs, [&](std::size_t j, double weight) { weights.coef[j * d + i] = weight; });
     }
-    if (nystroem_) {
-        nystroem_->unfold(weights.coef);
-    } else if (scaling_) {
+    if (map_.nystroem) {
+        map_.nystroem->unfold(weights.coef);
+    } else if (map_.scaling) {
         for (std::size_t j = 0; j < n_columns; ++j)
             for (std::size_t i = 0; i < d; ++i) {
-                weights.intercept[j] += weights.coef[j * d + i] * scaling_->mean[i];
-                weights.coef[j * d + i] *= scaling_->scale[i];
+                weights.intercept[j] += weights.coef[j * d + i] * map_.scaling->mean[i];
+                weights.coef[j * d + i] *= map_.scaling->scale[i];
             }
     }
     return weights;

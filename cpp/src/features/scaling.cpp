@@ -7,6 +7,8 @@
 #include <memory>
 #include <numeric>
 
+#include "base/in_order.hpp"
+#include "base/large_pages.hpp"
 #include "base/require.hpp"
 #include "ecoc/feature_space.hpp"
 
@@ -41,17 +43,98 @@ bool is_float32_noise(double least, double most, Scalar scalar) {
            came_from_float32(least) && came_from_float32(most);
 }
 
-bool holds_whole_numbers(const Rows& rows, const RowList& chosen) {
-    bool whole = true;
-    for (std::size_t r = 0; r < chosen.size() && whole; ++r)
-        rows.for_each_entry(chosen[r], [&](std::size_t, double value) {
-            whole = whole && std::abs(value) < 0x1p53 && double(std::int64_t(value)) == value;
+// A part's sums cost little to clear and add beside this many values for each feature.
+constexpr std::size_t part_values_a_feature = 256;
+
+// The sum over all rows of what add(row, sums) puts in `width` numbers for each feature.
+template <class Add>
+std::vector<double> sum_over_rows(const Rows& rows, std::size_t width, const Control& control,
+                                  Add add) {
+    auto parts = find_in_parts(rows.n_rows, row_size(rows), part_values_a_feature * rows.n_features,
+                               control, [&](std::size_t first, std::size_t last) {
+                                   std::vector<double> sums(width * rows.n_features);
+                                   for (; first < last; ++first) add(first, sums.data());
+                                   return sums;
+                               });
+    for (std::size_t p = 1; p < parts.size(); ++p)
+        for (std::size_t i = 0; i < parts[0].size(); ++i) parts[0][i] += parts[p][i];
+    return std::move(parts[0]);
+}
+
+// Of the rows row_at(first) .. row_at(last - 1), each with that share in the mean.
+template <class RowAt>
+FeatureSummary summarize_part(const Rows& rows, RowAt row_at, std::size_t first, std::size_t last,
+                              double share) {
+    const std::size_t d = rows.n_features;
+    FeatureSummary summary{std::vector<double>(d, HUGE_VAL), std::vector<double>(d, -HUGE_VAL),
+                           std::vector<double>(d), true};
+    for (std::size_t r = first; r < last && summary.whole_numbers; ++r)
+        rows.for_each_entry(row_at(r), [&](std::size_t, double value) {
+            summary.whole_numbers &=
+                std::abs(value) < 0x1p53 && double(std::int64_t(value)) == value;
         });
-    return whole;
+    double* minimum = summary.minimum.data();
+    double* maximum = summary.maximum.data();
+    double* mean = summary.mean.data();
+    for (std::size_t r = first; r < last; ++r)
+        rows.for_each_entry(row_at(r), [=](std::size_t i, double value) {
+            minimum[i] = std::min(minimum[i], value);
+            maximum[i] = std::max(maximum[i], value);
+            mean[i] += share * value;
+        });
+    if (!rows.is_sparse()) return summary;
+
+    std::vector<std::size_t> n_stored(d);
+    for (std::size_t r = first; r < last; ++r)
+        rows.for_each_entry(row_at(r), [&](std::size_t i, double) { ++n_stored[i]; });
+    for (std::size_t i = 0; i < d; ++i) {
+        if (n_stored[i] == last - first) continue;
+        minimum[i] = std::min(minimum[i], 0.0);
+        maximum[i] = std::max(maximum[i], 0.0);
+    }
+    return summary;
+}
+
+template <class RowAt>
+FeatureSummary summarize(const Rows& rows, RowAt row_at, std::size_t count,
+                         const Control& control) {
+    auto parts =
+        find_in_parts(count, row_size(rows), part_values_a_feature * rows.n_features, control,
+                      [&](std::size_t first, std::size_t last) {
+                          return summarize_part(rows, row_at, first, last, 1 / double(count));
+                      });
+    FeatureSummary& all = parts.at(0);
+    for (std::size_t p = 1; p < parts.size(); ++p) {
+        all.whole_numbers &= parts[p].whole_numbers;
+        for (std::size_t i = 0; i < rows.n_features; ++i) {
+            all.minimum[i] = std::min(all.minimum[i], parts[p].minimum[i]);
+            all.maximum[i] = std::max(all.maximum[i], parts[p].maximum[i]);
+            all.mean[i] += parts[p].mean[i];
+        }
+    }
+    for (std::size_t i = 0; i < rows.n_features; ++i)
+        all.mean[i] = std::clamp(all.mean[i], all.minimum[i], all.maximum[i]);
+    return std::move(all);
 }
 
 template <class T>
-TrainingSet scaled_as(const TrainingSet& data, const Scaling& scaling) {
+TrainingSet scaled_dense(const TrainingSet& data, const Scaling& scaling, const Control& control) {
+    const std::size_t n = data.n_rows(), d = data.n_features();
+    const auto out = std::make_shared<LargeVector<T>>(n * d);
+    const T* values = static_cast<const T*>(data.features().values);
+    find_in_parts(n, d, 0, control, [&](std::size_t first, std::size_t last) {
+        const double *mean = scaling.mean.data(), *scale = scaling.scale.data();
+        for (T* to = out->data() + first * d; first < last; ++first, to += d)
+            for (std::size_t i = 0; i < d; ++i)
+                to[i] = T((double(values[first * d + i]) - mean[i]) / scale[i]);
+        return 0;
+    });
+    return data.with_features(Rows::dense(out->data(), n, d), out, control);
+}
+
+template <class T>
+TrainingSet scaled_as(const TrainingSet& data, const Scaling& scaling, const Control& control) {
+    if (!data.features().is_sparse()) return scaled_dense<T>(data, scaling, control);
     struct Arrays {
         std::vector<T> values;
         std::vector<std::int64_t> starts{0};
@@ -59,97 +142,78 @@ TrainingSet scaled_as(const TrainingSet& data, const Scaling& scaling) {
     };
     const Rows& rows = data.features();
     const std::size_t n = rows.n_rows, d = rows.n_features, n_filled = n_centred(scaling);
-    const bool is_sparse = rows.is_sparse();
     const auto out = std::make_shared<Arrays>();
-    out->values.resize(is_sparse ? rows.n_values + n * n_filled : n * d);
-    out->indices.resize(is_sparse ? out->values.size() : 0);
-    T* values = out->values.data();
+    out->values.resize(rows.n_values + n * n_filled);
+    out->indices.resize(out->values.size());
     std::size_t count = 0;
     for (std::size_t row = 0; row < n; ++row) {
-        for_each_filled_entry(rows, row, is_sparse ? n_filled : 0,
-                              [&](std::size_t i, double value) {
-                                  if (is_sparse) out->indices[count] = std::int32_t(i);
-                                  values[count++] = T((value - scaling.mean[i]) / scaling.scale[i]);
-                              });
-        if (is_sparse) out->starts.push_back(std::int64_t(count));
+        for_each_filled_entry(rows, row, n_filled, [&](std::size_t i, double value) {
+            out->indices[count] = std::int32_t(i);
+            out->values[count++] = T((value - scaling.mean[i]) / scaling.scale[i]);
+        });
+        out->starts.push_back(std::int64_t(count));
     }
-    return data.with_features(is_sparse
-                                  ? Rows::csr(values, out->starts.data(), out->indices.data(), n, d)
-                                  : Rows::dense(values, n, d),
-                              out);
+    return data.with_features(
+        Rows::csr(out->values.data(), out->starts.data(), out->indices.data(), n, d), out, control);
 }
 
 }  // namespace
 
 FeatureSummary summarize_features(const TrainingSet& data) {
-    return summarize_features(data, every_row(data.n_rows()));
+    return summarize_features(data, host_control());
+}
+
+FeatureSummary summarize_features(const TrainingSet& data, const Control& control) {
+    return summarize(data.features(), [](std::size_t r) { return r; }, data.n_rows(), control);
 }
 
 FeatureSummary summarize_features(const TrainingSet& data, const RowList& chosen) {
-    const Rows& rows = data.features();
-    const std::size_t d = rows.n_features;
-    FeatureSummary summary{std::vector<double>(d, HUGE_VAL), std::vector<double>(d, -HUGE_VAL),
-                           std::vector<double>(d), holds_whole_numbers(rows, chosen)};
-    double* minimum = summary.minimum.data();
-    double* maximum = summary.maximum.data();
-    double* mean = summary.mean.data();
-    const double share = 1 / double(chosen.size());
-    for (const std::size_t row : chosen)
-        rows.for_each_entry(row, [=](std::size_t i, double value) {
-            minimum[i] = std::min(minimum[i], value);
-            maximum[i] = std::max(maximum[i], value);
-            mean[i] += share * value;
-        });
-
-    std::vector<std::size_t> n_stored(d, rows.is_sparse() ? 0 : chosen.size());
-    if (rows.is_sparse())
-        for (const std::size_t row : chosen)
-            rows.for_each_entry(row, [&](std::size_t i, double) { ++n_stored[i]; });
-    for (std::size_t i = 0; i < d; ++i) {
-        if (n_stored[i] < chosen.size()) {
-            minimum[i] = std::min(minimum[i], 0.0);
-            maximum[i] = std::max(maximum[i], 0.0);
-        }
-        mean[i] = std::clamp(mean[i], minimum[i], maximum[i]);
-    }
-    return summary;
+    return summarize(
+        data.features(), [&](std::size_t r) { return chosen[r]; }, chosen.size(), host_control());
 }
 
-Moments::Moments(const TrainingSet& data, const FeatureSummary& summary)
-    : mean(data.n_features()), deviation(data.n_features()), is_noise(data.n_features()) {
+Moments::Moments(const TrainingSet& data, const FeatureSummary& summary, const Control& control) {
     const Rows& rows = data.features();
     const std::size_t d = rows.n_features;
     double total_weight = 0;
     for (std::size_t row = 0; row < rows.n_rows; ++row) total_weight += data.weight(row);
     require(std::isfinite(total_weight), "the rows' weights are too large to add up");
 
-    std::vector<double> stored_weight(d);
-    for (std::size_t row = 0; row < rows.n_rows; ++row) {
-        const double weight = data.weight(row), share = weight / total_weight;
-        rows.for_each_entry(row, [&](std::size_t i, double value) {
-            mean[i] += share * value;
-            stored_weight[i] += weight;
+    // The means, and then the weight of the rows that store each feature.
+    const std::vector<double> sums =
+        sum_over_rows(rows, 2, control, [&](std::size_t row, double* to) {
+            const double weight = data.weight(row), share = weight / total_weight;
+            rows.for_each_entry(row, [=](std::size_t i, double value) {
+                to[i] += share * value;
+                to[d + i] += weight;
+            });
         });
-    }
-
     // Measured in units of each feature's magnitude, so that no square overflows.
-    std::vector<double> unit(d), variance(d);
+    std::vector<double> means(d), unit(d);
     for (std::size_t i = 0; i < d; ++i) {
-        mean[i] = std::clamp(mean[i], summary.minimum[i], summary.maximum[i]);
+        means[i] = std::clamp(sums[i], summary.minimum[i], summary.maximum[i]);
         unit[i] = std::max({-summary.minimum[i], summary.maximum[i], least_deviation});
-        const double share_of_zeros = std::max(0.0, 1 - stored_weight[i] / total_weight);
-        variance[i] = share_of_zeros * (mean[i] / unit[i]) * (mean[i] / unit[i]);
     }
-    for (std::size_t row = 0; row < rows.n_rows; ++row) {
+    std::vector<double> spread = sum_over_rows(rows, 1, control, [&](std::size_t row, double* to) {
         const double share = data.weight(row) / total_weight;
         rows.for_each_entry(row, [&](std::size_t i, double value) {
-            const double difference = (value - mean[i]) / unit[i];
-            variance[i] += share * difference * difference;
+            const double difference = (value - means[i]) / unit[i];
+            to[i] += share * difference * difference;
         });
-    }
+    });
     for (std::size_t i = 0; i < d; ++i) {
-        deviation[i] = std::sqrt(variance[i]) * unit[i];
-        is_noise[i] = is_float32_noise(summary.minimum[i], summary.maximum[i], rows.scalar);
+        const double share_of_zeros = rows.is_sparse() ? 1 - sums[d + i] / total_weight : 0;
+        spread[i] += std::max(0.0, share_of_zeros) * (means[i] / unit[i]) * (means[i] / unit[i]);
+        spread[i] = std::sqrt(spread[i]) * unit[i];
+    }
+    *this = Moments(std::move(means), std::move(spread), summary, rows.scalar);
+}
+
+Moments::Moments(std::vector<double> means, std::vector<double> deviations,
+                 const FeatureSummary& summary, Scalar scalar)
+    : mean(std::move(means)), deviation(std::move(deviations)), is_noise(mean.size()) {
+    for (std::size_t i = 0; i < mean.size(); ++i) {
+        is_noise[i] = is_float32_noise(summary.minimum[i], summary.maximum[i], scalar);
         if (deviation[i] <
                 std::max(least_deviation, least_relative_deviation * std::abs(mean[i])) ||
             is_noise[i])
@@ -203,9 +267,9 @@ std::size_t n_centred(const Scaling& scaling) {
     return n;
 }
 
-TrainingSet scaled(const TrainingSet& data, const Scaling& scaling) {
-    return data.features().scalar == Scalar::float32 ? scaled_as<float>(data, scaling)
-                                                     : scaled_as<double>(data, scaling);
+TrainingSet scaled(const TrainingSet& data, const Scaling& scaling, const Control& control) {
+    return data.features().scalar == Scalar::float32 ? scaled_as<float>(data, scaling, control)
+                                                     : scaled_as<double>(data, scaling, control);
 }
 
 }  // namespace ecoc

@@ -13,7 +13,10 @@ struct Moments {
     std::vector<double> mean, deviation;
     std::vector<bool> is_noise;  // whether that rounding is float32's
 
-    Moments(const TrainingSet& data, const FeatureSummary& summary);
+    Moments(const TrainingSet& data, const FeatureSummary& summary, const Control& control);
+    /// From those that were found elsewhere, for rows of that type.
+    Moments(std::vector<double> means, std::vector<double> deviations,
+            const FeatureSummary& summary, Scalar scalar);
 
     /// Without centring, zeros stay zeros. Constant features keep their scale, but noise is shrunk
     /// until it can't matter.
@@ -45,6 +48,7 @@ void for_each_filled_entry(const Rows& rows, std::size_t row, std::size_t n_fill
 }
 
 /// (x - mean) / scale, in the precision of `data`.
-TrainingSet scaled(const TrainingSet& data, const Scaling& scaling);
+TrainingSet scaled(const TrainingSet& data, const Scaling& scaling,
+                   const Control& control = host_control());
 
 }  // namespace ecoc

@@ -1,3 +1,6 @@
+#include <algorithm>
+#include <utility>
+
 #include "ecoc/learner.hpp"
 
 namespace ecoc {
@@ -5,6 +8,23 @@ namespace ecoc {
 Weights ColumnWeights::as_weights() const {
     return sparse.empty() ? Weights::from_coefficients(coef.data(), n_features, intercept)
                           : Weights::from_columns(sparse, n_features, intercept);
+}
+
+std::vector<std::size_t> ColumnWeights::unconverged() const {
+    std::vector<std::size_t> columns;
+    for (std::size_t j = 0; j < n_columns(); ++j)
+        if (!converged[j]) columns.push_back(j);
+    return columns;
+}
+
+void ColumnWeights::set_column(std::size_t j, ColumnWeights one) {
+    if (sparse.empty())
+        std::copy_n(one.coef.data(), n_features, coef.data() + j * n_features);
+    else
+        sparse[j] = std::move(one.sparse[0]);
+    intercept[j] = one.intercept[0];
+    converged[j] = one.converged[0];
+    iterations[j] = one.iterations[0];
 }
 
 ColumnWeights ColumnWeights::gather(const std::vector<std::size_t>& sources,

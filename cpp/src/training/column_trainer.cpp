@@ -35,6 +35,29 @@ ColumnWeights checked_training(const Learner& learner, const TrainingSet& data,
     return weights;
 }
 
+// Those of each column that `known_code` has too, else zeros.
+ColumnWeights matching_weights(const CodeMatrix& code, const CodeMatrix& known_code,
+                               const ColumnWeights& known) {
+    const std::size_t n_known = known_code.n_columns;
+    SparseCode both = known_code.sparse_form();
+    const SparseCode wanted = code.sparse_form();
+    for (std::size_t j = 0; j < code.n_columns; ++j) {
+        both.add_column(wanted.common[j]);
+        for (std::size_t p = wanted.starts[j]; p < wanted.starts[j + 1]; ++p)
+            both.add_difference(wanted.classes[p], wanted.values[p]);
+    }
+
+    const DistinctColumns distinct(CodeMatrix(std::move(both)), true);
+    std::vector<std::size_t> sources;
+    std::vector<std::int8_t> signs;
+    for (std::size_t j = n_known; j < n_known + code.n_columns; ++j) {
+        const std::size_t first = distinct.first[distinct.position[j]];
+        sources.push_back(first < n_known ? first : 0);
+        signs.push_back(first < n_known ? distinct.sign[j] : std::int8_t{0});
+    }
+    return known.gather(sources, signs);
+}
+
 }  // namespace
 
 ColumnWeights ColumnTrainer::train(const TrainingSet& data, const CodeMatrix& code,
@@ -74,26 +97,14 @@ TrialTraining trial_training_by(const Learner& learner, Control control) {
     };
 }
 
-ColumnWeights matching_weights(const CodeMatrix& code, const CodeMatrix& known_code,
-                               const ColumnWeights& known) {
-    const std::size_t n_known = known_code.n_columns;
-    SparseCode both = known_code.sparse_form();
-    const SparseCode wanted = code.sparse_form();
-    for (std::size_t j = 0; j < code.n_columns; ++j) {
-        both.add_column(wanted.common[j]);
-        for (std::size_t p = wanted.starts[j]; p < wanted.starts[j + 1]; ++p)
-            both.add_difference(wanted.classes[p], wanted.values[p]);
-    }
-
-    const DistinctColumns distinct(CodeMatrix(std::move(both)), true);
-    std::vector<std::size_t> sources;
-    std::vector<std::int8_t> signs;
-    for (std::size_t j = n_known; j < n_known + code.n_columns; ++j) {
-        const std::size_t first = distinct.first[distinct.position[j]];
-        sources.push_back(first < n_known ? first : 0);
-        signs.push_back(first < n_known ? distinct.sign[j] : std::int8_t{0});
-    }
-    return known.gather(sources, signs);
+std::optional<ColumnWeights> matching_start(const FeatureSpace& space, const CodeMatrix& code,
+                                            const Model* start) {
+    if (!start || start->codebook.n_classes != code.n_classes ||
+        start->codebook.n_columns != start->weights.n_outputs)
+        return std::nullopt;
+    std::optional<ColumnWeights> known = space.unfold(*start);
+    if (!known || start->codebook.equals(code)) return known;
+    return matching_weights(code, start->codebook, *known);
 }
 
 }  // namespace ecoc

@@ -4,6 +4,7 @@
 #include <vector>
 
 #include "ecoc/encoder.hpp"
+#include "ecoc/feature_space.hpp"
 #include "ecoc/learner.hpp"
 
 namespace ecoc {
@@ -24,8 +25,8 @@ std::vector<double> classifier_margins(const Classifiers& classifiers, const Row
 /// Lets an encoder try columns out with `learner`, which must outlive the result.
 TrialTraining trial_training_by(const Learner& learner, Control control);
 
-/// Weights for `code` to begin from: those of each column that `known_code` has too, else zeros.
-ColumnWeights matching_weights(const CodeMatrix& code, const CodeMatrix& known_code,
-                               const ColumnWeights& known);
+/// Weights for `code` to begin from, if `start` is a model of the same classes in the same space.
+std::optional<ColumnWeights> matching_start(const FeatureSpace& space, const CodeMatrix& code,
+                                            const Model* start);
 
 }  // namespace ecoc

@@ -86,16 +86,6 @@ Retrain retrain_in(std::function<const FeatureSpace&(const Control&)> space_on_d
     };
 }
 
-std::optional<ColumnWeights> starting_weights(const FeatureSpace& space, const CodeMatrix& code,
-                                              const Model* start) {
-    if (!start || start->codebook.n_classes != code.n_classes ||
-        start->codebook.n_columns != start->weights.n_outputs)
-        return std::nullopt;
-    std::optional<ColumnWeights> known = space.unfold(*start);
-    if (!known || start->codebook.equals(code)) return known;
-    return matching_weights(code, start->codebook, *known);
-}
-
 }  // namespace
 
 LinearMulticlassMachine::LinearMulticlassMachine(ECOCStrategy strategy,
@@ -184,7 +174,7 @@ LinearMulticlassMachine LinearMulticlassMachine::settled_decoder(const std::stri
 
 Codebook LinearMulticlassMachine::create_codebook(const TrainingSet& data,
                                                   const Control& control) const {
-    return settled(data).encode(data, data.n_features(), control);
+    return settled(data).encode(data, &data, data.n_features(), control);
 }
 
 std::optional<Codebook> LinearMulticlassMachine::early_codebook(const TrainingSet& data,
@@ -201,41 +191,40 @@ std::optional<Codebook> LinearMulticlassMachine::early_codebook(const TrainingSe
         require_room(data, width, fewest_columns, 0);
         return std::nullopt;
     }
-    Codebook codebook = encode(data, width, control);
+    Codebook codebook = encode(data, &data, width, control);
     require_room(data, width, codebook.n_columns(), decoding_bytes(data, width, codebook));
     return codebook;
 }
 
 // Of one column. Pruned one-vs-rest keeps about as many weights in all as the rows have values.
-double LinearMulticlassMachine::kept_weights(const TrainingSet& data, std::size_t width) const {
+double LinearMulticlassMachine::kept_weights(const Size& size, std::size_t width) const {
     if (!learner_->is_linear()) return 0;
-    if (!settings_.prunes || !data.features().is_sparse()) return double(width);
-    return std::min(double(width), 2 * double(data.features().n_values) / double(data.n_classes()));
+    if (!settings_.prunes || size.n_sparse_values == 0) return double(width);
+    return std::min(double(width), 2 * double(size.n_sparse_values) / double(size.n_classes));
 }
 
 // `width` counts the features that the learners see.
-void LinearMulticlassMachine::require_room(const TrainingSet& data, std::size_t width,
+void LinearMulticlassMachine::require_room(const Size& size, std::size_t width,
                                            std::size_t n_columns, double decoding_bytes) const {
     const double n_weights = learner_->is_linear() ? double(width) : 0;
     // The weights exist in the solver, in its result and in the model.
-    double column_bytes = 24 * (kept_weights(data, width) + 1) + 256;
+    double column_bytes = 24 * (kept_weights(size, width) + 1) + 256;
     if (const std::string code = strategy_.encoder().name();
         !settings_.keeps_code_sparse || (code != "ovr" && code != "ovo"))
-        column_bytes += 3 * std::min(double(data.n_classes()),
+        column_bytes += 3 * std::min(double(size.n_classes),
                                      double(limits::max_codebook_entries) / double(n_columns));
     constexpr double feature_bytes = 160;  // its summary and scaling, in a few copies of the model
     if (settings_.prunes)                  // a block of columns is whole until it is pruned
         decoding_bytes +=
             8 * std::min(n_weights * double(std::min<std::size_t>(n_columns, 48)), 0x1p27);
     const std::string shorter_code = "\"similarity\" or \"random_dense\" with a small n_columns";
-    require_memory(double(n_columns) * column_bytes + n_weights * feature_bytes + decoding_bytes,
-                   "training " + std::to_string(n_columns) + " columns for " +
-                       std::to_string(data.n_classes()) + " classes and " + std::to_string(width) +
-                       " features",
-                   n_columns > data.n_classes()
-                       ? "use the encoder \"ovr\" (" + std::to_string(data.n_classes()) +
-                             " columns), or " + shorter_code
-                       : "use the encoder " + shorter_code);
+    require_memory(
+        double(n_columns) * column_bytes + n_weights * feature_bytes + decoding_bytes,
+        "training " + std::to_string(n_columns) + " columns for " + std::to_string(size.n_classes) +
+            " classes and " + std::to_string(width) + " features",
+        n_columns > size.n_classes ? "use the encoder \"ovr\" (" + std::to_string(size.n_classes) +
+                                         " columns), or " + shorter_code
+                                   : "use the encoder " + shorter_code);
 }
 
 double LinearMulticlassMachine::decoding_bytes(const TrainingSet& data, std::size_t width,
@@ -258,15 +247,15 @@ double LinearMulticlassMachine::decoding_bytes(const TrainingSet& data, std::siz
     return bytes + 16 * double(data.n_rows()) * double(row_margins);
 }
 
-Codebook LinearMulticlassMachine::encode(const TrainingSet& data, std::size_t width,
-                                         const Control& control) const {
-    const std::size_t n_classes = data.n_classes();
+Codebook LinearMulticlassMachine::encode(const Size& size, const TrainingSet* data,
+                                         std::size_t width, const Control& control) const {
+    const std::size_t n_classes = size.n_classes;
     // One-vs-one's codebook alone may be too large to make and then measure.
     if (strategy_.encoder().name() == "ovo")
-        require_room(data, width, n_classes * (n_classes - 1) / 2, 0);
+        require_room(size, width, n_classes * (n_classes - 1) / 2, 0);
 
     const Learner& tester = settings_.trial_learner ? *settings_.trial_learner : *learner_;
-    const EncodingTask task{n_classes, &data, trial_training_by(tester, control), settings_.seed,
+    const EncodingTask task{n_classes, data, trial_training_by(tester, control), settings_.seed,
                             without_progress(control)};
     Codebook codebook = strategy_.encoder().create_codebook(task);
     if (codebook.n_classes() != n_classes)
@@ -274,6 +263,13 @@ Codebook LinearMulticlassMachine::encode(const TrainingSet& data, std::size_t wi
                " rows, but the labels hold " + std::to_string(n_classes) + " classes");
     strategy_.decoder().check(codebook);
     return codebook;
+}
+
+Model LinearMulticlassMachine::with_code(Model model, const Codebook& codebook) const {
+    model.codebook = codebook.code();
+    if (!settings_.keeps_code_sparse) model.codebook.write_out_if_it_fits();
+    model.encoder = strategy_.encoder().name();
+    return model;
 }
 
 TrainedColumns LinearMulticlassMachine::train_columns(const FeatureSpace& space,
@@ -294,21 +290,16 @@ TrainedColumns LinearMulticlassMachine::train_on(const TrainingSet& data, const 
                  decoding_bytes(data, data.n_features(), codebook));
 
     const ColumnTrainer trainer{learner_, settings_.symmetric_learner};
-    const auto first_guess =
-        space ? starting_weights(*space, codebook.code(), start) : std::nullopt;
+    const auto first_guess = space ? matching_start(*space, codebook.code(), start) : std::nullopt;
     ColumnWeights weights =
         trainer.train(data, codebook.code(), first_guess ? &*first_guess : nullptr, control);
 
-    std::vector<std::size_t> unconverged;
-    for (std::size_t j = 0; j < weights.n_columns(); ++j)
-        if (!weights.converged[j]) unconverged.push_back(j);
+    std::vector<std::size_t> unconverged = weights.unconverged();
     std::vector<std::uint32_t> iterations = weights.iterations;
     Classifiers classifiers = std::move(weights.classifiers);
 
-    Model model = space ? space->fold(std::move(weights)) : margin_model(codebook);
-    model.codebook = codebook.code();
-    if (!settings_.keeps_code_sparse) model.codebook.write_out_if_it_fits();
-    model.encoder = strategy_.encoder().name();
+    Model model =
+        with_code(space ? space->fold(std::move(weights)) : margin_model(codebook), codebook);
     Retrain retrain;
     if (!space)
         retrain = retrain_classifiers(trainer, codebook.code(), data);

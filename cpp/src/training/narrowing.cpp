@@ -15,8 +15,7 @@ constexpr std::size_t fewest_rows = 128, most_rows = 1024;
 constexpr std::size_t most_multiply_adds = std::size_t{1} << 28;
 
 std::size_t affordable_rows(const Model& model, const Rows& rows) {
-    const std::size_t row_values = rows.is_sparse() ? rows.n_values / rows.n_rows : rows.n_features;
-    const auto row_work = std::size_t(model.n_multiply_adds(row_values));
+    const auto row_work = std::size_t(model.n_multiply_adds(row_size(rows)));
     return std::clamp(most_multiply_adds / row_work, fewest_rows, most_rows);
 }
 

@@ -7,7 +7,7 @@ Report = Callable[[int, int], object]
 
 
 @contextmanager
-def progress_bar(title: str, shown: bool) -> Iterator[Report | None]:
+def progress_bar(title: str, shown: bool, transient: bool = False) -> Iterator[Report | None]:
     """A `report(done, total)` whose bar appears on standard error at its first call, or None."""
     if not shown:
         yield None
@@ -16,7 +16,9 @@ def progress_bar(title: str, shown: bool) -> Iterator[Report | None]:
     from rich.progress import Progress, TimeElapsedColumn
 
     columns = (*Progress.get_default_columns(), TimeElapsedColumn())
-    bar = Progress(*columns, console=Console(stderr=True), redirect_stdout=False)
+    bar = Progress(
+        *columns, console=Console(stderr=True), transient=transient, redirect_stdout=False
+    )
     task = bar.add_task(title)
     with ExitStack() as stack:
 

@@ -24,7 +24,11 @@ def is_sparse(X: object) -> bool:
 
 
 def is_frame(X: object) -> bool:
-    return hasattr(X, "columns") and hasattr(X, "to_numpy")
+    return hasattr(X, "columns") and (hasattr(X, "to_numpy") or is_dask(X))
+
+
+def is_dask(X: object) -> bool:
+    return "dask" in sys.modules and hasattr(X, "to_delayed")
 
 
 def composed(text: str) -> str:

@@ -11,6 +11,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike, DTypeLike, NDArray
 from sklearn.base import ClassifierMixin
+from sklearn.metrics import accuracy_score
 from sklearn.utils import get_tags
 from sklearn.utils.metaestimators import available_if
 from sklearn.utils.validation import check_is_fitted, validate_data
@@ -26,9 +27,11 @@ from ecoc._runtime.tables import as_table, input_names
 from ecoc._runtime.threads import thread_count
 from ecoc._runtime.warnings import warn
 from ecoc._runtime.weights import coef_of_every_feature, sparse_coef
+from ecoc._sklearn.chunk_fitting import ChunkSource, chunk_source, fit_chunks
 from ecoc._sklearn.explanation import Explanation, explain
 from ecoc._sklearn.fitted import Fitted
 from ecoc._sklearn.labelled_rows import LabelledRows, labelled_rows
+from ecoc._sklearn.lazy_answers import fetched, lazy_on_dask
 from ecoc._sklearn.parameters import (
     Parameters,
     check_parameters,
@@ -37,6 +40,7 @@ from ecoc._sklearn.parameters import (
     machine_for,
 )
 from ecoc._sklearn.table_stage import TrainingTable
+from ecoc._training.chunks import Chunk, LocalChunks
 from ecoc._training.machine import Machine
 
 PICKLE_VERSION = 3
@@ -142,6 +146,7 @@ class ECOCClassifier(ClassifierMixin, Parameters):  # type: ignore[misc]
     ) -> ECOCClassifier:
         """Trains every column. Rows of weight zero are as if absent.
 
+        The rows of a Dask array or frame stay where they lie, and a memory map isn't copied.
         If it fails or is interrupted, the previous model stays usable.
         """
         return self._fit(X, y, sample_weight)
@@ -158,30 +163,61 @@ class ECOCClassifier(ClassifierMixin, Parameters):  # type: ignore[misc]
             check_parameters(self)
             validate_data(self, X, y, skip_check_array=True)
             names = names or self._feature_names
+            if chunks := chunk_source(self, X, y, sample_weight, names):
+                return self._fit_source(chunks, names)
+            X, y, sample_weight = fetched(X, y, sample_weight)
             source = TrainingTable.of(X, self.categorical_features, self.missing, names)
-            rows = labelled_rows(source, y, sample_weight, self.class_weight)
-            previous = self._fitted if self.warm_start and hasattr(self, "_fitted") else None
-            # The same seed gives the same random code and landmarks, which a warm start needs.
-            is_seeded = isinstance(self.random_state, int | np.integer)
-            seed = previous.seed if previous and not is_seeded else draw_seed(self.random_state)
+            n_threads = thread_count(self.n_jobs)
+            rows = labelled_rows(source, y, sample_weight, self.class_weight, None, n_threads)
+            seed, start = self._seed_and_start()
             check_weights(self, rows)
             machine = machine_for(self, rows, rows.table, rows.data.n_classes, seed)
             machine = replace(machine, feature_names=names)
-            trained = machine.train(rows.data, previous.model if previous else None)
-            fitted = Fitted(*trained, rows.labels, seed, rows.data.fingerprint(), rows.table)
+            trained = machine.train(rows.data, start)
+            fitted = Fitted(
+                *trained, rows.labels, seed, rows.data.fingerprint(n_threads), rows.table
+            )
             self._adopt(fitted, machine, machine.encoder_of(fitted.model))
         return self
+
+    def _fit_chunks(
+        self,
+        chunks: Sequence[Chunk],
+        labels: NDArray[Any],
+        table: _core.Table | None = None,
+        names: Sequence[str] = (),
+    ) -> ECOCClassifier:
+        """For chunks that have come through `table`, and are read in turn once a pass."""
+        with unchanged_on_failure(self):
+            check_parameters(self)
+            self.n_features_in_ = table.n_features if table else chunks[0].X.shape[1]
+            source = ChunkSource(LocalChunks(chunks, bool(self.verbose)), np.asarray(labels), table)
+            return self._fit_source(source, names)
+
+    def _fit_source(self, source: ChunkSource, names: Sequence[str]) -> ECOCClassifier:
+        fitted, machine = fit_chunks(self, source, names, *self._seed_and_start())
+        self._adopt(fitted, machine, machine.encoder_of(fitted.model))
+        return self
+
+    def _seed_and_start(self) -> tuple[int, _core.Model | None]:
+        """The same seed gives the same random code and landmarks, which a warm start needs."""
+        if not (self.warm_start and self.__sklearn_is_fitted__()):
+            return draw_seed(self.random_state), None
+        is_seeded = isinstance(self.random_state, int | np.integer)
+        return draw_seed(self.random_state) if is_seeded else self._fitted.seed, self._fitted.model
 
     def _adopt(self, fitted: Fitted, machine: Machine, encoder: Encoder) -> None:
         self._fitted: Fitted = fitted
         self.classes_, self.n_iter_ = fitted.labels, fitted.n_iter
         self.encoder_, self.decoder_ = encoder, machine.decoder_of(fitted.model, encoder)
 
+    @lazy_on_dask
     def predict(self, X: Features) -> NDArray[Any]:
         """Each row's label."""
         predictor, inputs = self._predictor_for(X)
         return predictor.predict(inputs)
 
+    @lazy_on_dask
     def decision_function(self, X: Features) -> NDArray[np.float64]:
         """Scores of shape (n_rows, n_classes); for two classes, the second's less the first's."""
         predictor, inputs = self._predictor_for(X)
@@ -189,6 +225,7 @@ class ECOCClassifier(ClassifierMixin, Parameters):  # type: ignore[misc]
         return scores[:, 1] - scores[:, 0] if scores.shape[1] == 2 else scores
 
     @available_if(_has_probabilities)  # type: ignore[untyped-decorator]
+    @lazy_on_dask
     def predict_proba(self, X: Features) -> NDArray[np.float64]:
         """Of shape (n_rows, n_classes). Without costs, the largest is `predict`'s class."""
         predictor, inputs = self._predictor_for(X)
@@ -200,16 +237,19 @@ class ECOCClassifier(ClassifierMixin, Parameters):  # type: ignore[misc]
         with np.errstate(divide="ignore"):
             return np.log(self.predict_proba(X))
 
+    @lazy_on_dask
     def confidence(self, X: Features) -> NDArray[np.float64]:
         """How sure each row's label is, as `Predictor.confidence` gives it."""
         predictor, inputs = self._predictor_for(X)
         return predictor.confidence(inputs)
 
+    @lazy_on_dask
     def binary_outputs(self, X: Features) -> NDArray[np.float64]:
         """The learners' margins, of shape (n_rows, n_columns)."""
         X = self._checked(X)
         return self._fitted.margins(X, thread_count(self.n_jobs))
 
+    @lazy_on_dask
     def encode(self, X: Features) -> NDArray[np.uint8]:
         """The margins' signs as bits, of shape (n_rows, ceil(n_columns / 8)), as Faiss takes them.
 
@@ -217,6 +257,12 @@ class ECOCClassifier(ClassifierMixin, Parameters):  # type: ignore[misc]
         """
         X = self._checked(X)
         return self._fitted.sign_bits(X, thread_count(self.n_jobs))
+
+    def score(self, X: Features, y: ArrayLike, sample_weight: ArrayLike | None = None) -> float:
+        """The share of rows that get the right label."""
+        return float(
+            accuracy_score(*fetched(y, self.predict(X)), sample_weight=fetched(sample_weight)[0])
+        )
 
     def explain(self, x: Features) -> Explanation:
         """For one row: its label, the runner-up, and the features and learners that decided."""

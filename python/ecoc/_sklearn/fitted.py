@@ -134,7 +134,7 @@ class Fitted:
 
     def to_plain(self) -> dict[str, Any]:
         kept = ("estimators", "n_iter", "labels", "seed", "fingerprint")
-        plain = {"model": self.model.to_bytes(), "table": self.table and _plain_table(self.table)}
+        plain = {"model": self.model.to_bytes(), "table": plain_table(self.table)}
         return plain | {name: getattr(self, name) for name in kept}
 
     @classmethod
@@ -142,16 +142,23 @@ class Fitted:
         state = state | {"model": _core.Model.from_buffer(state["model"])}
         if "fingerprint" not in state:
             state["fingerprint"] = state.pop("n_rows"), state.pop("feature_means")
-        if table := state.get("table"):
-            n_features, numbers, fills, columns = table
-            categories = [_core.Categories(*column) for column in columns]
-            state["table"] = _core.Table(n_features, numbers, fills, categories)
+        state["table"] = table_from_plain(state.get("table"))
         return cls(**state)
 
 
-def _plain_table(table: _core.Table) -> tuple[Any, ...]:
+def plain_table(table: _core.Table | None) -> tuple[Any, ...] | None:
+    if table is None:
+        return None
     categories = [
         (c.feature, c.numbers, c.words, c.takes_missing, c.marks_missing, c.marks_unseen)
         for c in table.categories
     ]
     return table.n_features, table.number_features, table.fills, categories
+
+
+def table_from_plain(plain: tuple[Any, ...] | None) -> _core.Table | None:
+    if plain is None:
+        return None
+    n_features, numbers, fills, columns = plain
+    categories = [_core.Categories(*column) for column in columns]
+    return _core.Table(n_features, numbers, fills, categories)

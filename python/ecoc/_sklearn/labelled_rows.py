@@ -15,6 +15,8 @@ from ecoc import _core
 from ecoc._runtime.rows import Features, as_rows, is_sparse
 from ecoc._sklearn.table_stage import TrainingTable, checked_features, inputs_of
 
+NO_WEIGHT = "every row's weight is zero, so no class is left to learn"
+
 
 class LabelledRows(NamedTuple):
     """Rows of weight zero are gone, and so are the classes that had no others."""
@@ -42,11 +44,10 @@ def labelled_rows(
     sample_weight: ArrayLike | None,
     class_weight: Mapping[Any, float] | str | None,
     known_labels: NDArray[Any] | None = None,
+    n_threads: int = 1,
 ) -> LabelledRows:
-    X, y = source.X, checked_labels(y)
-    check_consistent_length(X, y)
-    labels, classes = np.unique(y, return_inverse=True)
-    check_classification_targets(labels.repeat(3))  # repeated, so as not to look like regression
+    X = source.X
+    labels, classes = indexed_labels(y, X)
     weights = _row_weights(labels, classes, sample_weight, class_weight)
 
     is_present = np.bincount(classes, weights) > 0
@@ -59,9 +60,12 @@ def labelled_rows(
         X = inputs_of(table, X)
     # Categories are mostly zeros, which says nothing of the numbers beside them.
     stays_dense = bool(table and table.categories) and not is_sparse(X)
+    is_same = np.array_equal(index_of, np.arange(len(labels)))
     try:
-        indices = index_of.clip(0)[classes]
-        data = _core.TrainingSet(as_rows(X), indices, len(known_labels), weights, stays_dense)
+        indices = classes if is_same else index_of.clip(0)[classes]
+        data = _core.TrainingSet(
+            as_rows(X), indices, len(known_labels), weights, stays_dense, n_threads
+        )
     except ValueError:
         if not source.imputes:
             source.refuse_gaps()  # which names the feature and the cure
@@ -69,6 +73,30 @@ def labelled_rows(
     if weights is not None and not weights.all():
         X, data = X[np.flatnonzero(weights)], _core.without_weightless_rows(data)
     return LabelledRows(X, data, known_labels, table)
+
+
+def indexed_labels(y: ArrayLike, X: Features) -> tuple[NDArray[Any], NDArray[np.int32]]:
+    """The distinct labels in order, and each row's place among them."""
+    y = checked_labels(y)
+    check_consistent_length(X, y)
+    # Sorting a million labels takes as long as training on their rows.
+    if y.dtype.kind in "iu" and y.size and 0 <= y.min() <= y.max() < len(y):
+        labels = np.flatnonzero(np.bincount(y.astype(np.intp, copy=False))).astype(y.dtype)
+        classes = y if labels[-1] == len(labels) - 1 else np.searchsorted(labels, y)
+    else:
+        labels, classes = np.unique(y, return_inverse=True)
+    check_classification_targets(labels.repeat(3))  # repeated, so as not to look like regression
+    return labels, classes.astype(np.int32)
+
+
+def checked_weights(sample_weight: ArrayLike, n_rows: int) -> NDArray[np.float64]:
+    weights = np.asarray(sample_weight, np.float64)
+    if weights.shape not in ((), (n_rows,)):
+        raise ValueError(f"sample_weight must have shape {(n_rows,)}, not {weights.shape}")
+    weights = np.broadcast_to(weights, n_rows)
+    if not (is_valid := np.isfinite(weights) & (weights >= 0)).all():
+        raise ValueError(f"the weight of row {np.argmin(is_valid)} is negative, NaN or infinite")
+    return weights
 
 
 def checked_labels(y: ArrayLike) -> NDArray[Any]:
@@ -106,21 +134,16 @@ def _row_weights(
 ) -> NDArray[np.float64] | None:
     if sample_weight is None and class_weight is None:
         return None
-    weights = np.asarray(1.0 if sample_weight is None else sample_weight, np.float64)
-    if weights.shape not in ((), classes.shape):
-        raise ValueError(f"sample_weight must have shape {classes.shape}, not {weights.shape}")
-    weights = np.broadcast_to(weights, classes.shape)
-    if not (is_valid := np.isfinite(weights) & (weights >= 0)).all():
-        raise ValueError(f"the weight of row {np.argmin(is_valid)} is negative, NaN or infinite")
+    weights = checked_weights(1.0 if sample_weight is None else sample_weight, len(classes))
     if class_weight is not None:
         totals = np.bincount(classes, weights)
-        weights = weights * _class_weights(labels, totals, class_weight)[classes]
+        weights = weights * class_weights(labels, totals, class_weight)[classes]
     if not weights.any():
-        raise ValueError("every row's weight is zero, so no class is left to learn")
+        raise ValueError(NO_WEIGHT)
     return weights
 
 
-def _class_weights(
+def class_weights(
     labels: NDArray[Any], totals: NDArray[Any], class_weight: Mapping[Any, float] | str
 ) -> NDArray[np.float64]:
     if isinstance(class_weight, str):  # "balanced"

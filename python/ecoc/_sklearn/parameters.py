@@ -17,6 +17,7 @@ from ecoc import _core
 from ecoc._codes.codebook import Codebook
 from ecoc._codes.decoders import Decoder, as_decoder
 from ecoc._codes.encoders import Encoder, as_encoder
+from ecoc._runtime.rows import Features
 from ecoc._sklearn.labelled_rows import LabelledRows
 from ecoc._training.estimators import EstimatorLearner, stored_like
 from ecoc._training.learners import LearnerSpec
@@ -86,6 +87,12 @@ def is_auto(choice: object) -> bool:
     return isinstance(choice, str) and choice.lower() == "auto"
 
 
+def asks_for_table(clf: Parameters) -> bool:
+    """Even for rows of plain numbers."""
+    chosen = clf.categorical_features
+    return clf.missing == "impute" or not (chosen is None or isinstance(chosen, str))
+
+
 def draw_seed(random_state: Any) -> int:
     if isinstance(random_state, np.random.Generator):
         return int(random_state.integers(2**31))
@@ -149,6 +156,13 @@ def machine_for(
 ) -> Machine:
     """For those rows, which have come through `table`. A decoder may need none."""
     X = rows.X if rows else np.empty((0, clf.n_features_in_))
+    return unsuited_machine(clf, X, table, n_classes, seed).suited_to(rows.data if rows else None)
+
+
+def unsuited_machine(
+    clf: Parameters, X: Features, table: _core.Table | None, n_classes: int, seed: int
+) -> Machine:
+    """For rows like `X`, before its learner's "auto" is settled."""
     return Machine(
         None if is_auto(clf.encoder) else as_encoder(clf.encoder),
         None if is_auto(clf.decoder) else as_decoder(clf.decoder),
@@ -175,7 +189,7 @@ def machine_for(
         n_jobs=clf.n_jobs,
         verbose=bool(clf.verbose),
         table=table,
-    ).suited_to(rows.data if rows else None)
+    )
 
 
 def _kernel(clf: Parameters, n_features: int) -> Kernel | None:

@@ -131,14 +131,19 @@ class TrainingTable:
         return _core.Categories(feature, found, words, self.imputes, marks_missing)
 
 
+def suits_dense_inputs(table: _core.Table) -> bool:
+    return table.n_inputs <= max(
+        _MOST_DENSE_INPUTS, _MOST_DENSE_INPUTS_A_FEATURE * table.n_features
+    )
+
+
 def inputs_of(table: _core.Table, X: Features, sparse: bool | None = None) -> Features:
     """What the learners get for any kind of rows: an array, or a CSR matrix."""
     numbers = as_numbers(X, table)
     if not table.categories and not is_sparse(numbers) and not np.isnan(numbers).any():
         return numbers
     if sparse is None:
-        most = max(_MOST_DENSE_INPUTS, _MOST_DENSE_INPUTS_A_FEATURE * table.n_features)
-        sparse = is_sparse(numbers) or table.n_inputs > most
+        sparse = is_sparse(numbers) or not suits_dense_inputs(table)
     return from_core(table.expand(as_rows(numbers), sparse))
 
 

@@ -88,7 +88,7 @@ def _is_inside_dask_task() -> bool:
     return True
 
 
-def _require_this_release(client: Any) -> None:
+def require_this_release(client: Any) -> None:
     """A worker that can't unpickle a task quits without a word, and the task waits for another."""
 
     def release() -> str:  # nested, so that it travels as code and not as a name in this package
@@ -114,7 +114,7 @@ def _require_this_release(client: Any) -> None:
 def _on_dask(backend: Any, shipment: Shipment, blocks: list[Block]) -> TrainedBlocks:
     """Straight to the client, since joblib waits for ever on a task that Dask gave up on."""
     client = backend.client
-    _require_this_release(client)
+    require_this_release(client)
     with warnings.catch_warnings():
         warnings.filterwarnings("ignore", "Sending large graph")
         # As a task's result, workers fetch it once, and the scheduler can make it anew.

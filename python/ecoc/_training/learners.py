@@ -105,13 +105,19 @@ class LearnerSpec:
         """Where "auto" leaves the hinge on sparse rows, to keep to LIBLINEAR's time. 0 is never."""
         return _core.auto_hinge_passes(self._loss, self._settings()) if self.solver == "auto" else 0
 
+    @property
+    def _pruning(self) -> _core.Pruning:
+        is_automatic = self.prune == "auto"
+        return _core.Pruning(0 if is_automatic else float(self.prune), is_automatic)
+
+    def for_chunks(self) -> tuple[_core.Loss, _core.LearnerSettings, _core.Pruning | None]:
+        return self._loss, self._settings(), self._pruning if self.prune else None
+
     def local(self) -> _core.Learner:
         """The learner that trains in this process."""
-        is_automatic = self.prune == "auto"
-        pruning = _core.Pruning(0 if is_automatic else float(self.prune), is_automatic)
         if self.solver == "mined":
-            return _core.Learner.mined(self._loss, self._settings(), pruning)
-        return self._exact().pruned_by(pruning) if self.prune else self._exact()
+            return _core.Learner.mined(self._loss, self._settings(), self._pruning)
+        return self._exact().pruned_by(self._pruning) if self.prune else self._exact()
 
     def _exact(self) -> _core.Learner:
         number = self.liblinear_solver

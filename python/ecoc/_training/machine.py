@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
+from functools import partial
 from typing import Any, NamedTuple
 
 from numpy.typing import ArrayLike
@@ -15,6 +16,7 @@ from ecoc._runtime.progress import progress_bar
 from ecoc._runtime.tables import features_of_inputs
 from ecoc._runtime.threads import thread_count
 from ecoc._runtime.warnings import feature_called, warn
+from ecoc._training.chunks import ChunkedRows, LocalChunks
 from ecoc._training.estimators import Column, EstimatorLearner
 from ecoc._training.learners import LearnerSpec
 
@@ -59,6 +61,30 @@ class Machine:
         # A budget is met by choosing a dense model's shape.
         rows = None if self.max_bytes else data
         return replace(self, learner=self.learner.suited_to(rows, self._features))
+
+    def suited_to_chunks(self, census: _core.Census) -> Machine:
+        if self.learner.prune != "auto" or _core.census_prunes(census, self._features):
+            return self
+        return replace(self, learner=replace(self.learner, prune=0))
+
+    def train_in_chunks(self, rows: ChunkedRows, start: _core.Model | None = None) -> Trained:
+        # A pass of local chunks shows a bar of its own.
+        shown = self.verbose and not isinstance(rows.chunks, LocalChunks)
+        with progress_bar("Training columns", shown) as report:
+            model, unconverged, iterations = _core.train_in_chunks(
+                self._native(self.learner.local()),
+                rows.census,
+                rows.sample,
+                partial(rows.chunks.run, rows.reading),
+                *self.learner.for_chunks(),
+                start,
+                self.n_threads,
+                report,
+            )
+        if unconverged:
+            _warn_of(unconverged, len(iterations), replace(self.learner, solver="joint"))
+        _warn_if_all_pruned(model, self.learner)
+        return Trained(model, None, max(iterations))
 
     def train(self, data: _core.TrainingSet, start: _core.Model | None = None) -> Trained:
         trainer = Trainer(data)
@@ -110,8 +136,8 @@ class Machine:
         n_indicators = self.table.n_inputs - len(self.table.fills) if self.table else 0
         return _core.FeatureSettings(self.standardize, kernel, n_indicators)
 
-    def _native(self) -> _core.LinearMulticlassMachine:
-        linear = self.learner.native(self.n_jobs)
+    def _native(self, linear: _core.Learner | None = None) -> _core.LinearMulticlassMachine:
+        linear = linear or self.learner.native(self.n_jobs)
         return _core.LinearMulticlassMachine(
             None if self.encoder is None else self.encoder._native(),
             None if self.decoder is None else self.decoder._native(),
@@ -160,12 +186,13 @@ class Trainer:
     def decode(self, machine: Machine) -> Trained:
         with progress_bar("Training held-out folds", machine.verbose) as report:
             model = self._native.decode(machine._native(), machine.n_threads, report)
-        if (
-            machine.learner.prune
-            and not (model.sparse_coef[0] if model.sparse_coef else model.coef).any()
-        ):
-            warn(f"prune={machine.learner.prune!r} left no weight, so every row gets one label")
+        _warn_if_all_pruned(model, machine.learner)
         return Trained(model, self._estimators, self._n_iter)
+
+
+def _warn_if_all_pruned(model: _core.Model, learner: LearnerSpec) -> None:
+    if learner.prune and not (model.sparse_coef[0] if model.sparse_coef else model.coef).any():
+        warn(f"prune={learner.prune!r} left no weight, so every row gets one label")
 
 
 def _warn_of(unconverged: list[int], n_columns: int, learner: LearnerSpec) -> None:

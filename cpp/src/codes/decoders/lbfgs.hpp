@@ -2,9 +2,28 @@
 
 #include <Eigen/Core>
 #include <cstddef>
+#include <deque>
 #include <functional>
 
 namespace ecoc::decoders {
+
+/// The last few steps, and what they did to the gradient.
+class Secants {
+public:
+    static constexpr std::size_t most = 8;
+
+    void add(Eigen::VectorXd step, Eigen::VectorXd gradient_change);
+    /// The step to take. `curvature` is as in an Evaluation.
+    Eigen::VectorXd direction(const Eigen::VectorXd& gradient,
+                              const Eigen::VectorXd& curvature) const;
+
+private:
+    struct Secant {
+        Eigen::VectorXd step, gradient_change;
+        double product;
+    };
+    std::deque<Secant> history_;
+};
 
 /// A convex function at one point.
 struct Evaluation {

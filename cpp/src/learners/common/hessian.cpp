@@ -6,9 +6,6 @@ namespace ecoc::learners {
 namespace {
 
 constexpr std::size_t most_iterations = 400;
-// The whole diagonal would spread the many eigenvalues at 1; a little of it evens out scales (Hsia,
-// Chiang and Lin 2018).
-constexpr double diagonal_share = 0.01;
 
 }  // namespace
 

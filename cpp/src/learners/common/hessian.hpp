@@ -7,6 +7,10 @@
 
 namespace ecoc::learners {
 
+/// For preconditioning. The whole diagonal would spread the many eigenvalues at 1; a little of it
+/// evens out scales (Hsia, Chiang and Lin 2018).
+inline constexpr double diagonal_share = 0.01;
+
 /// By conjugate gradients, which need only the design's products.
 class Hessian {
 public:

@@ -8,8 +8,6 @@
 namespace ecoc::learners {
 namespace {
 
-constexpr double softest_mass = 16;  // a row's stiffness * squared norm, on average
-constexpr double stiffening = 2.1;
 constexpr double underflowing = 1e-280;
 constexpr int most_line_trials = 60;
 constexpr double flat_enough = 0.01;  // of the slope at the start of the line

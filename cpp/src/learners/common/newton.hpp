@@ -12,6 +12,9 @@ namespace ecoc::learners {
 inline constexpr std::size_t probing_steps = 2;
 /// More steps than this towards one minimum are a sign that rows are blocking them.
 inline constexpr std::size_t usual_most_steps = 25;
+/// Stiffening by degrees begins where a row's stiffness * squared norm is this on average, and
+/// multiplies it by the other at each step.
+inline constexpr double softest_mass = 16, stiffening = 2.1;
 
 class Newton {
 public:

@@ -5,6 +5,7 @@
 #include "base/require.hpp"
 #include "ecoc/limits.hpp"
 #include "learners/common/solvers.hpp"
+#include "learners/common/vectors.hpp"
 
 namespace ecoc {
 namespace {
@@ -38,13 +39,26 @@ void check_problem(const TrainingSet& data, const CodeMatrix& columns, const Col
     const double heaviest = weights.empty() ? 1 : *std::max_element(weights.begin(), weights.end());
     require(std::max(settings.c_positive, settings.c_negative) * heaviest <= largest_cost,
             "C times a row's weight is beyond 1e30, too large a scale to train with");
+    check_start(start, columns.n_columns, data.n_features());
+}
 
+void check_start(const ColumnWeights* start, std::size_t n_columns, std::size_t n_features) {
     if (!start) return;
-    require(start->n_columns() == columns.n_columns && start->n_features == data.n_features() &&
-                start->coef.size() == columns.n_columns * data.n_features(),
+    require(start->n_columns() == n_columns && start->n_features == n_features &&
+                start->coef.size() == n_columns * n_features,
             "the weights to start from have another shape than the ones to train");
     require(all_finite(start->coef) && all_finite(start->intercept),
             "the weights to start from contain NaN or infinity");
+}
+
+std::vector<double> starting_weights(const ColumnWeights* start, std::size_t column,
+                                     bool fit_intercept) {
+    if (!start) return {};
+    const auto first = start->coef.begin() + std::ptrdiff_t(column * start->n_features);
+    std::vector<double> weights(first, first + std::ptrdiff_t(start->n_features));
+    weights.push_back(fit_intercept ? start->intercept[column] : 0);
+    const double squared_norm = learners::dot(weights, weights);
+    return squared_norm > 0 && std::isfinite(squared_norm) ? weights : std::vector<double>();
 }
 
 }  // namespace ecoc

@@ -56,16 +56,27 @@ double automatic_threshold(std::size_t n, SizeOf size_of, bool has_many_classes)
     return largest_dropped_effect;
 }
 
+std::vector<double> largest_magnitudes(const Rows& rows) {
+    std::vector<double> largest(rows.n_features);
+    for (std::size_t row = 0; row < rows.n_rows; ++row)
+        rows.for_each_entry(row, [&](std::size_t i, double value) {
+            largest[i] = std::max(largest[i], std::abs(value));
+        });
+    return largest;
+}
+
 }  // namespace
 
 Pruner::Pruner(const TrainingSet& data, const Pruning& pruning)
-    : threshold_(pruning.threshold), has_many_classes_(data.n_classes() >= many_classes) {
+    : Pruner(pruning.is_automatic ? largest_magnitudes(data.features()) : std::vector<double>(),
+             median_length(data.features()), data.n_classes(), pruning) {}
+
+Pruner::Pruner(std::vector<double> largest, double typical_length, std::size_t n_classes,
+               const Pruning& pruning)
+    : threshold_(pruning.threshold), has_many_classes_(n_classes >= many_classes) {
     if (!pruning.is_automatic) return;
-    reaches_.assign(data.n_features(), median_length(data.features()));
-    for (std::size_t row = 0; row < data.n_rows(); ++row)
-        data.features().for_each_entry(row, [&](std::size_t i, double value) {
-            reaches_[i] = std::max(reaches_[i], std::abs(value));
-        });
+    reaches_ = std::move(largest);
+    for (double& reach : reaches_) reach = std::max(reach, typical_length);
 }
 
 SparseColumn Pruner::kept(const SparseColumn& all) const {

@@ -8,6 +8,9 @@ namespace ecoc::learners {
 class Pruner {
 public:
     Pruner(const TrainingSet& data, const Pruning& pruning);
+    /// From each feature's largest magnitude, and the length of a typical row.
+    Pruner(std::vector<double> largest, double typical_length, std::size_t n_classes,
+           const Pruning& pruning);
 
     /// The weights of `all` that stay, in the same order.
     SparseColumn kept(const SparseColumn& all) const;

@@ -10,6 +10,11 @@ namespace ecoc {
 /// `keeps_few` weights has no limit on features x columns.
 void check_problem(const TrainingSet& data, const CodeMatrix& columns, const ColumnWeights* start,
                    const LearnerSettings& settings, bool keeps_few = false);
+/// The part of that which concerns `start`.
+void check_start(const ColumnWeights* start, std::size_t n_columns, std::size_t n_features);
+/// A column of `start` with its intercept last, or nothing if there is none worth beginning from.
+std::vector<double> starting_weights(const ColumnWeights* start, std::size_t column,
+                                     bool fit_intercept);
 
 ColumnWeights train_dense(const TrainingSet& data, const CodeMatrix& columns, Loss loss,
                           const LearnerSettings& settings, const ColumnWeights* start,

@@ -48,15 +48,6 @@ Solution solve_column(const Split& split, Loss loss, const LearnerSettings& sett
     return solver->finish();
 }
 
-Vector starting_weights(const ColumnWeights* start, std::size_t column, bool fit_intercept) {
-    if (!start) return {};
-    const auto first = start->coef.begin() + std::ptrdiff_t(column * start->n_features);
-    Vector weights(first, first + std::ptrdiff_t(start->n_features));
-    weights.push_back(fit_intercept ? start->intercept[column] : 0);
-    const double squared_norm = dot(weights, weights);
-    return squared_norm > 0 && std::isfinite(squared_norm) ? weights : Vector();
-}
-
 }  // namespace
 
 ColumnWeights train_dense(const TrainingSet& data, const CodeMatrix& columns, Loss loss,

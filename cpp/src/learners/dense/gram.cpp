@@ -13,14 +13,21 @@ constexpr std::size_t panel_rows = 126;
 
 void OuterProducts::add(const DenseDesign& design, const Combination& terms, double sign,
                         Worker& worker) {
+    add(design.choose(terms.rows.data(), terms.size()), design.constant(), terms.factors.data(),
+        sign, worker);
+}
+
+void OuterProducts::add(ChosenRows rows, double constant, const double* factors, double sign,
+                        Worker& worker) {
     double roots[panel_rows];
-    for (std::size_t first = 0; first < terms.size(); first += panel_rows) {
+    for (std::size_t n_left = rows.count; n_left > 0; n_left -= rows.count) {
         worker.checkpoint();
-        const std::size_t count = std::min(panel_rows, terms.size() - first);
-        for (std::size_t r = 0; r < count; ++r) roots[r] = std::sqrt(terms.factors[first + r]);
-        dense_kernels().pack(design.choose(terms.rows.data() + first, count), roots,
-                             design.constant(), panel(panel_rows));
-        add_panel(count, sign);
+        rows.count = std::min(panel_rows, n_left);
+        if (rows.n_fetched > 0) rows.n_fetched = rows.count;
+        for (std::size_t r = 0; r < rows.count; ++r) roots[r] = std::sqrt(*factors++);
+        dense_kernels().pack(rows, roots, constant, panel(panel_rows));
+        add_panel(rows.count, sign);
+        rows.rows += rows.count;
     }
 }
 

@@ -15,6 +15,8 @@ class OuterProducts : public SymmetricMatrix {
 public:
     /// Adds sign * factor * row row' for each term. No factor is negative.
     void add(const DenseDesign& design, const Combination& terms, double sign, Worker& worker);
+    /// The same for rows that each get a last value of `constant`.
+    void add(ChosenRows rows, double constant, const double* factors, double sign, Worker& worker);
 
     /// The upper triangle, row by row.
     Vector triangle() const;

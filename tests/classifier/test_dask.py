@@ -1,0 +1,133 @@
+"""Dask's arrays and frames, on a real cluster of processes and without one."""
+
+import os
+import signal
+
+import numpy as np
+import pandas as pd
+import pytest
+from sklearn.base import clone
+from sklearn.linear_model import LogisticRegression
+
+from chunked import bits, blobs, objectives, words
+from ecoc import ECOCClassifier
+
+dask = pytest.importorskip("dask")
+da = pytest.importorskip("dask.array")
+dd = pytest.importorskip("dask.dataframe")
+cluster_chunks = pytest.importorskip("ecoc._training.cluster_chunks")
+
+
+@pytest.fixture(autouse=True)
+def _two_workers(client):
+    client.wait_for_workers(2, timeout=120)
+
+
+def in_blocks(X, size):
+    return da.from_array(X, chunks=(size, -1), asarray=False)
+
+
+def bytes_between_workers(client):
+    return sum(client.run(lambda dask_worker: dask_worker.transfer_outgoing_bytes_total).values())
+
+
+@pytest.mark.parametrize("make", [blobs, words])
+def test_arrays_reach_the_optimum_of_fit(make):
+    X, y = make(n_features=200) if make is words else make()
+    weights, y = np.random.default_rng(0).uniform(0, 2, len(y)), np.array(["c", "a", "b"])[y]
+    clf = ECOCClassifier().fit(in_blocks(X, 250), da.from_array(y, 170), weights)
+    whole = clone(clf).fit(X, y, weights)
+    np.testing.assert_allclose(*(objectives(c, X, y, weights) for c in (clf, whole)), rtol=1e-6)
+
+    for method in ("predict", "decision_function", "confidence", "binary_outputs", "encode"):
+        lazy = getattr(clf, method)(in_blocks(X, 400))
+        expected = getattr(clf, method)(X)
+        assert (lazy.shape, lazy.dtype) == (expected.shape, expected.dtype)
+        np.testing.assert_array_equal(lazy.compute(), expected)
+
+
+def test_a_frame_may_have_words_gaps_and_empty_partitions():
+    X, y = blobs(n_features=3)
+    frame = pd.DataFrame(X, columns=["a", "b", "c"]).assign(
+        colour=np.array(["red", "green", "blue"])[(y + (X[:, 0] > 1)) % 3],
+        size=pd.Categorical(np.arange(len(y)) // 200),
+        label=y,
+    )
+    frame.loc[::17, "b"] = np.nan
+    lazy = dd.from_pandas(frame, npartitions=3)
+    lazy, frame = lazy[lazy["size"].astype(int) > 1], frame[400:]
+    clf = ECOCClassifier(missing="impute", standardize=True)
+    clf.fit(lazy.drop(columns="label"), lazy["label"])
+    whole = clone(clf).fit(frame.drop(columns="label"), frame["label"])
+    assert clf.input_names_.tolist() == whole.input_names_.tolist()
+    np.testing.assert_allclose(clf.coef_, whole.coef_, atol=1e-3)
+    assert clf.score(lazy.drop(columns="label"), lazy["label"]) == whole.score(
+        frame.drop(columns="label"), frame["label"]
+    )
+
+
+def test_the_bits_depend_on_the_chunks_alone(client, monkeypatch):
+    X, y = blobs()
+    monkeypatch.setattr(cluster_chunks, "FAN_IN", 2)
+    clf = ECOCClassifier(loss="logistic")
+    first = bits(clf.fit(in_blocks(X, 200), y))
+
+    monkeypatch.setattr(cluster_chunks, "FEWEST_SHARED_SUMS", 1)
+    submit, n_passes = cluster_chunks.ClusterChunks._submit_pass, []
+
+    def kill_in_third_pass(self, *arguments):
+        n_passes.append(1)
+        if len(n_passes) == 3:
+            victim = arguments[-1][0]
+            os.kill(client.run(os.getpid, workers=[victim])[victim], signal.SIGTERM)
+        return submit(self, *arguments)
+
+    monkeypatch.setattr(cluster_chunks.ClusterChunks, "_submit_pass", kill_in_third_pass)
+    before = set(client.nthreads())
+    assert bits(clf.fit(in_blocks(X, 200), y)) == first
+    assert before - set(client.nthreads())
+
+
+def test_rows_stay_on_their_workers(client):
+    def traffic(n_rows):
+        blocks = [
+            client.submit(
+                lambda s: np.random.default_rng(s).normal(size=(n_rows, 20)), s, workers=w
+            )
+            for s, w in enumerate([*client.nthreads()] * 2)
+        ]
+        X = da.concatenate([da.from_delayed(block, (n_rows, 20), float) for block in blocks])
+        X, y = client.persist([X, X[:, 0] + X[:, 1] * X[:, 2] > 0])
+        y.sum().compute()
+        before = bytes_between_workers(client)
+        clf = ECOCClassifier().fit(X, y)
+        return (bytes_between_workers(client) - before) / (clf.n_iter_ + 1)
+
+    assert 0 < traffic(100_000) < 1.5 * traffic(2_000)
+
+
+def test_without_a_cluster_chunks_are_computed_in_turn():
+    X, y = blobs()
+    with dask.config.set(scheduler="synchronous"):
+        clf = ECOCClassifier(probability=True).fit(da.from_array(X, (300, 4)), y)
+        found = clf.predict_proba(da.from_array(X, (300, 4))).compute()
+    np.testing.assert_allclose(found, clone(clf).fit(X, y).predict_proba(X), atol=0.05)
+
+
+def test_a_learner_of_whole_rows_fetches_them_with_a_warning():
+    X, y = blobs()
+    clf = ECOCClassifier(estimator=LogisticRegression())
+    with pytest.warns(UserWarning, match="estimator= needs all the rows"):
+        clf.fit(in_blocks(X, 300), da.from_array(y, 300))
+    np.testing.assert_array_equal(clf.predict(in_blocks(X, 300)), clone(clf).fit(X, y).predict(X))
+
+
+def test_bad_input_is_named():
+    X, y = blobs()
+    with pytest.raises(ValueError, match="X has 900 rows, but y has 899"):
+        ECOCClassifier().fit(in_blocks(X, 300), y[1:])
+    with pytest.raises(ValueError, match="6 features"):
+        ECOCClassifier().fit(X, y).predict(in_blocks(X[:, 1:], 300))
+    X[620, 3] = np.inf
+    with pytest.raises(ValueError, match="begins at row 600: training row 20 contains NaN"):
+        ECOCClassifier().fit(in_blocks(X, 300), y)
