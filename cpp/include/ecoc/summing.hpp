@@ -16,8 +16,8 @@ namespace ecoc {
 struct Probe {
     std::vector<double> weights;  // n_features + 1, with the intercept last
     std::vector<double> step;     // that led to them, or empty
-    // Under either hinge, a row pulls with cost * stiffness * clamp(corner - margin, 0, ramp).
-    double stiffness = 0, corner = 0, ramp = 0;
+    // Under either hinge, a row pulls with cost * stiffness * clamp(1 - margin, 0, ramp).
+    double stiffness = 0, ramp = 0;
     /// A row joins the Hessian with a chance of this times its curvature. 0 asks for no Hessian.
     double sampling_rate = 0;
     std::uint64_t draw = 0;  // picks those rows

@@ -31,7 +31,7 @@ from ecoc._sklearn.chunk_fitting import ChunkSource, chunk_source, fit_chunks
 from ecoc._sklearn.explanation import Explanation, explain
 from ecoc._sklearn.fitted import Fitted
 from ecoc._sklearn.labelled_rows import LabelledRows, labelled_rows
-from ecoc._sklearn.lazy_answers import fetched, lazy_on_dask
+from ecoc._sklearn.lazy_answers import fetched, lazy_on_dask, outline_of
 from ecoc._sklearn.parameters import (
     Parameters,
     check_parameters,
@@ -161,7 +161,7 @@ class ECOCClassifier(ClassifierMixin, Parameters):  # type: ignore[misc]
         """`names` are for warnings, where `X` has none of its own."""
         with unchanged_on_failure(self):
             check_parameters(self)
-            validate_data(self, X, y, skip_check_array=True)
+            validate_data(self, outline_of(X), y, skip_check_array=True)
             names = names or self._feature_names
             if chunks := chunk_source(self, X, y, sample_weight, names):
                 return self._fit_source(chunks, names)

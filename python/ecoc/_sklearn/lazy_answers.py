@@ -20,6 +20,11 @@ def fetched(*values: Any) -> tuple[Any, ...]:
     return tuple(value.compute() if is_dask(value) else value for value in values)
 
 
+def outline_of(X: Features) -> Features:
+    """A Dask frame as one without rows, whose names scikit-learn can read. Others as they are."""
+    return X._meta if is_dask(X) and is_frame(X) else X
+
+
 def with_whole_rows(X: Any) -> Any:
     """A Dask array or frame, with each row in one block."""
     if X.ndim != 2:
@@ -45,7 +50,7 @@ def lazy_on_dask(method: Method) -> Method:
             return method(estimator, X)
         X = with_whole_rows(X)
         # No rows show the answer's type and width, and whether the features are the right ones.
-        empty = method(estimator, X._meta if is_frame(X) else np.empty((0, X.shape[1])))
+        empty = method(estimator, outline_of(X) if is_frame(X) else np.empty((0, X.shape[1])))
         delayed, arrays = sys.modules["dask"].delayed, importlib.import_module("dask.array")
         # A copy, so that a later fit changes no answer. It is sent once, not with every block.
         shared = delayed(estimator._sharing_copy(), traverse=False)

@@ -109,7 +109,8 @@ class ClusterChunks:
                 if self._wait(tasks, set(holders)):
                     return [task.result() for task in tasks]
             finally:
-                self._client.cancel([task for task in tasks if not task.done()])
+                for task in tasks:
+                    task.release()
         raise RuntimeError(
             f"Dask workers died {MOST_TRIES} times in one pass over the rows; "
             "if they ran out of memory, use smaller chunks"

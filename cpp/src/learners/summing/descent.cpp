@@ -1,7 +1,8 @@
 // A pass at the end of a step also finds the loss's slope along that step. So a good step costs
 // one pass, and one that overshoots costs two.
 //
-// The hinge is smoothed over a ramp round its corner, which narrows until the duality gap closes.
+// The hinge is smoothed over a ramp that ends at its corner, which narrows until the duality gap
+// closes.
 #include "learners/summing/descent.hpp"
 
 #include <algorithm>
@@ -59,13 +60,10 @@ double Descent::sampling_rate() const {
 }
 
 Probe Descent::probe() const {
-    const bool is_hinge = loss_ == Loss::hinge;
-    const double ramp = is_hinge ? 1 / stiffness_ : HUGE_VAL;
     return {plain(step_.size() > 0 ? base_ + step_ : base_),
             plain(step_),
             stiffness_,
-            is_hinge ? 1 + std::min(ramp, 1.0) / 2 : 1,
-            ramp,
+            loss_ == Loss::hinge ? 1 / stiffness_ : HUGE_VAL,
             sampling_rate(),
             Random(n_passes_).bits()};
 }
@@ -109,7 +107,7 @@ void Descent::advance(const double* findings) {
     // Once the ramp is most of the gap, only a narrower one can close it.
     if (loss_ == Loss::hinge && !is_softened && (is_stuck || errors.gap < 2 * tally.mismatch) &&
         stiffness_ < greatest_sharpness && 2 * tally.mismatch > rule_.gap * errors.objective)
-        return reshape(sharpening * stiffness_);
+        return sharpen();
     is_over_ |= is_stuck;
 
     if (start_.size() > 0 && gradient_.dot(start_) < 0) direction = start_;
@@ -165,6 +163,15 @@ void Descent::soften(const Tally& tally) {
     }
     base_ += step_;
     reshape(stiffness);
+}
+
+// Once the same rows stay on the ramp, the optimum moves in proportion to its width. Going on along
+// that line keeps them there.
+void Descent::sharpen() {
+    Point solved = base_;
+    if (last_solved_.size() > 0) base_ += (solved - last_solved_) / sharpening;
+    last_solved_ = std::move(solved);
+    reshape(sharpening * stiffness_);
 }
 
 bool Descent::has_few_curved_rows() const {

@@ -43,7 +43,7 @@ void StretchSums::find(std::size_t column, std::size_t first, std::size_t last, 
          {&signs_, &costs_, &stiffness_, &margins_, &changes_, &pulls_, &curvatures_})
         room->resize(batch);
     places_.resize(batch + most_lanes);
-    corners_.assign(batch, probe.corner);
+    corners_.assign(batch, 1);
     tally_ = {};
     resultant_.assign(pass_.n_features + 1, 0);
     curved_.clear();
