@@ -84,7 +84,11 @@ def test_unused_features_are_dropped_and_weights_pruned():
     chunked, whole = both_ways(X, y, prune=0.2)
     models = chunked._fitted.model, whole._fitted.model
     np.testing.assert_array_equal(*(model.kept_features for model in models))
-    assert 0 < np.count_nonzero(chunked.coef_) == pytest.approx(np.count_nonzero(whole.coef_), rel=0.01)
+    assert (
+        0
+        < np.count_nonzero(chunked.coef_)
+        == pytest.approx(np.count_nonzero(whole.coef_), rel=0.01)
+    )
     assert np.mean(chunked.predict(X) == whole.predict(X)) > 0.99
 
 
