@@ -4,10 +4,11 @@ from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
 
 Report = Callable[[int, int], object]
+Bar = Callable[[int, int | None], object]  # a `Report` whose total may be unknown
 
 
 @contextmanager
-def progress_bar(title: str, shown: bool, transient: bool = False) -> Iterator[Report | None]:
+def progress_bar(title: str, shown: bool, transient: bool = False) -> Iterator[Bar | None]:
     """A `report(done, total)` whose bar appears on standard error at its first call, or None."""
     if not shown:
         yield None
@@ -19,10 +20,10 @@ def progress_bar(title: str, shown: bool, transient: bool = False) -> Iterator[R
     bar = Progress(
         *columns, console=Console(stderr=True), transient=transient, redirect_stdout=False
     )
-    task = bar.add_task(title)
+    task = bar.add_task(title, total=None)
     with ExitStack() as stack:
 
-        def report(done: int, total: int) -> None:
+        def report(done: int, total: int | None) -> None:
             bar.update(task, completed=done, total=total)
             if not bar.live.is_started:
                 stack.enter_context(bar)

@@ -24,6 +24,7 @@ from ecoc._runtime.rows import (
 )
 from ecoc._runtime.warnings import feature_called
 
+MAX_CATEGORIES = 1_000_000
 _MOST_CELLS_READ_SINGLY = 2000  # past this, a frame's own ways with columns repay their cost
 
 

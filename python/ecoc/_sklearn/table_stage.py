@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from numbers import Integral
 from typing import Any
@@ -15,6 +15,7 @@ from sklearn.utils import check_array
 from ecoc import _core
 from ecoc._runtime.rows import Features, as_matrix, as_rows, from_core, is_frame, is_sparse
 from ecoc._runtime.tables import (
+    MAX_CATEGORIES,
     CodedTable,
     Column,
     as_numbers,
@@ -25,7 +26,6 @@ from ecoc._runtime.tables import (
 )
 from ecoc._runtime.warnings import feature_called, warn
 
-MAX_CATEGORIES = 1_000_000
 _FEW_VALUES = 20  # a column with no more may be anything
 _NUMBER_WITH_COMMAS = re.compile(r"\s*[-+]?\d[\d.]*,[\d.,]*\d\s*")
 # Rows stay dense, and so get the solver of dense rows, until they are wide and mostly 0.
@@ -89,12 +89,23 @@ class TrainingTable:
             self.refuse_gaps()
         if weights is not None and not weights.all():
             values, weights = values[np.flatnonzero(weights)], weights[weights > 0]
-        numbers = np.delete(np.arange(values.shape[1]), list(self.categorical))
+        numbers = self.numeric
         fills = np.full(len(numbers), np.nan)
         if self.imputes:
-            fills = _medians(values, numbers, weights)
-        categories = [self._categories(values[:, i], i) for i in self.categorical]
-        return _core.Table(values.shape[1], numbers, fills, categories)
+            fills = medians_of(values, numbers, weights)
+        return self.stage(fills, (values[:, i] for i in self.categorical), values.shape[0])
+
+    def stage(
+        self, fills: NDArray[np.float64], columns: Iterable[NDArray[Any]], n_rows: int
+    ) -> _core.Table:
+        """`columns` has each value that a categorical feature takes in `n_rows`, at least once."""
+        found = zip(columns, self.categorical, strict=True)
+        categories = [self._categories(values, feature, n_rows) for values, feature in found]
+        return _core.Table(self.X.shape[1], self.numeric, fills, categories)
+
+    @property
+    def numeric(self) -> NDArray[np.intp]:
+        return np.delete(np.arange(self.X.shape[1]), list(self.categorical))
 
     def refuse_gaps(self) -> None:
         values: Features = self.X.values if isinstance(self.X, CodedTable) else self.X
@@ -109,7 +120,7 @@ class TrainingTable:
                 f'{feature_called(feature, self.names)}; to fill such gaps, pass missing="impute"'
             )
 
-    def _categories(self, values: NDArray[Any], feature: int) -> _core.Categories:
+    def _categories(self, values: NDArray[Any], feature: int, n_rows: int) -> _core.Categories:
         found = np.unique(values[np.isfinite(values)]).astype(np.float64)
         called = feature_called(feature, self.names)
         if len(found) > MAX_CATEGORIES:
@@ -118,9 +129,9 @@ class TrainingTable:
             )
         if np.abs(found).max(initial=0) >= 2**53:
             raise ValueError(f"{called} has categories too large for float64; make them text")
-        if len(found) > max(_FEW_VALUES, 0.9 * len(values)):
+        if len(found) > max(_FEW_VALUES, 0.9 * n_rows):
             warn(
-                f"{called} has {len(found):,} categories in {len(values):,} rows, like an "
+                f"{called} has {len(found):,} categories in {n_rows:,} rows, like an "
                 "identifier, a measurement or free text, so new rows will rarely share one"
             )
         words = []
@@ -131,10 +142,12 @@ class TrainingTable:
         return _core.Categories(feature, found, words, self.imputes, marks_missing)
 
 
+def most_dense_inputs(n_features: int) -> int:
+    return max(_MOST_DENSE_INPUTS, _MOST_DENSE_INPUTS_A_FEATURE * n_features)
+
+
 def suits_dense_inputs(table: _core.Table) -> bool:
-    return table.n_inputs <= max(
-        _MOST_DENSE_INPUTS, _MOST_DENSE_INPUTS_A_FEATURE * table.n_features
-    )
+    return table.n_inputs <= most_dense_inputs(table.n_features)
 
 
 def inputs_of(table: _core.Table, X: Features, sparse: bool | None = None) -> Features:
@@ -261,7 +274,7 @@ def _as_words(
     return column.decoded(codes), list(places)
 
 
-def _medians(
+def medians_of(
     values: Features, features: NDArray[Any], weights: NDArray[np.float64] | None
 ) -> NDArray[np.float64]:
     if not is_sparse(values):

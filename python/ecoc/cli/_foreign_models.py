@@ -177,7 +177,7 @@ def _classes(array: Any, place: str | None, encoding: str) -> list[int] | list[s
     elif "," in place and not os.path.exists(place):
         texts = [text.strip() for text in place.split(",")]
     else:
-        texts = read_label_file(_file(place, "classes"), encoding)
+        texts = list(read_label_file(_file(place, "classes"), encoding))
     if not all(texts):
         raise ValueError("every class needs a label; in MATLAB, save words with cellstr(labels)")
     return stored_labels(texts)

@@ -13,16 +13,20 @@ from ecoc.cli._files.types import ROW_NUMBER_FIRST, Block
 
 _LEAST_ROWS = 10  # fewer numbers may be in order by chance
 _FIRST_ROWS = 100  # rule out nearly every column, at little cost
+_MOST_STEPS_UNSEEN = 20  # of a sample's mean step between rows
 _NAME = re.compile(
     r"(?i:(^|[\W_])(id|idx|index|key|no|nr|num|number|row)\.?$|^id[\W_])|[a-z](Id|ID)$"
 )
 
 
-def warn_of_identifiers(rows: Block, X: NDArray[Any], y: NDArray[np.intp]) -> None:
-    """Rows that were numbered while sorted by class let a model learn the numbers instead."""
+def warn_of_identifiers(rows: Block, X: NDArray[Any], y: NDArray[np.intp], n_rows: int) -> None:
+    """Rows that were numbered while sorted by class let a model learn the numbers instead.
+
+    `X` is all `n_rows`, or a sample of them in their order.
+    """
     n_classes = int(y.max()) + 1
     most_runs = min(2 * n_classes, len(y) // 2)
-    for feature in _identifiers(X, rows, n_classes):
+    for feature in _identifiers(X, rows, n_classes, n_rows):
         if feature in rows.categories or feature in rows.texts:
             continue  # its numbers only stand for words
         if feature == 0 and ROW_NUMBER_FIRST in rows.notes.items():
@@ -39,7 +43,7 @@ def warn_of_identifiers(rows: Block, X: NDArray[Any], y: NDArray[np.intp]) -> No
             return
 
 
-def _identifiers(X: NDArray[Any], rows: Block, n_classes: int) -> list[int]:
+def _identifiers(X: NDArray[Any], rows: Block, n_classes: int, n_rows: int) -> list[int]:
     """Features named like one, and whole numbers that are in order or leave no gap."""
     found = [
         feature
@@ -53,6 +57,7 @@ def _identifiers(X: NDArray[Any], rows: Block, n_classes: int) -> list[int]:
     for feature in np.flatnonzero(are_whole_and_distinct).tolist():
         values = X[:, feature].astype(np.float64)
         is_in_order = (values[1:] > values[:-1]).all() or (values[1:] < values[:-1]).all()
-        if is_in_order or values.max() == values.min() + len(X) - 1:
+        n_unseen = n_rows - 1 - (values.max() - values.min())  # beyond the sample's ends
+        if is_in_order or 0 <= n_unseen <= _MOST_STEPS_UNSEEN * (n_rows / len(X) - 1):
             found.append(feature)
     return found

@@ -25,9 +25,16 @@ def stored_labels(classes: Sequence[str]) -> list[int] | list[str]:
     return list(classes)
 
 
-def warn_of_slips(labels: Sequence[str], row_numbers: Sequence[int]) -> None:
-    """Points to classes that may be a header, a row of totals or a second spelling."""
+def warn_of_slips(
+    labels: Sequence[str], row_numbers: Sequence[int], repeats: Sequence[int] = ()
+) -> None:
+    """Points to classes that may be a header, a row of totals or a second spelling.
+
+    With `repeats`, each label stands for that many rows, of which its number is the first.
+    """
     counts = Counter(labels)
+    for label, n_rows in zip(labels, repeats, strict=False):
+        counts[label] += n_rows - 1
     if lone := [label for label, count in counts.items() if count == 1]:
         others = f", as do {len(lone) - 1} others" if len(lone) > 1 else ""
         warnings.warn(

@@ -1,5 +1,7 @@
 from __future__ import annotations
 
+import math
+import os
 from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any
 
@@ -11,7 +13,11 @@ from ecoc.cli._output import check_outputs, plain, shows_progress, write_text
 from ecoc.cli._signals import ending_cleanly
 
 if TYPE_CHECKING:
+    from ecoc.cli._files.cache import Cache
     from ecoc.cli._training_data import TrainingData
+
+# Joining the rows copies them, training may too, and other programs need memory as well.
+_SHARE_OF_MEMORY = 0.25
 
 
 @click.command()
@@ -38,6 +44,17 @@ if TYPE_CHECKING:
     type=click.Choice(["float32", "float64", "int8"]),
     help="The weights' type: float32 by default, or int8 with --max-bytes.",
 )
+@click.option(
+    "--stream/--no-stream",
+    default=None,
+    help="Train from a cache on disk. By default, only if the rows wouldn't fit in memory.",
+)
+@click.option(
+    "--cache-dir",
+    type=click.Path(exists=True, file_okay=False),
+    metavar="FOLDER",
+    help="Where that cache goes. The default is the model's folder.",
+)
 @_options.learner_options
 @_options.file_options
 def train(
@@ -48,6 +65,8 @@ def train(
     probability: bool,
     costs: Sequence[tuple[str, str, float]],
     dtype: str | None,
+    stream: bool | None,
+    cache_dir: str | None,
     reading: _options.ReadOptions,
     **learner: Any,
 ) -> None:
@@ -63,15 +82,40 @@ def train(
         raise click.UsageError("-o must name a file for the model")
     check_outputs([output], [file, reading.labels])
     strategy = _options.named_encoder(encoder), _options.named_decoder(decoder)
-    data = TrainingData.read(file, reading)
-    classifier = ecoc.ECOCClassifier(
-        *strategy,
-        probability=probability or bool(costs),
-        cost_matrix=data.cost_matrix(costs) if costs else None,
-        verbose=shows_progress(),
-        **data.parameters(learner),
-    )._fit(data.features, data.y, names=data.feature_names)
-    write_text("\n".join(save_trained(classifier, data, output, dtype, learner["n_jobs"])))
+    with _cache(stream, cache_dir, output) as cache:
+        _forgo_if_unsuited(cache, learner["solver"], learner["max_bytes"])
+        data = TrainingData.read(file, reading, cache)
+        classifier = ecoc.ECOCClassifier(
+            *strategy,
+            probability=probability or bool(costs),
+            cost_matrix=data.cost_matrix(costs) if costs else None,
+            verbose=shows_progress(),
+            **data.parameters(learner),
+        )
+        data.fit(classifier)
+        lines = save_trained(classifier, data, output, dtype, learner["n_jobs"])
+    write_text("\n".join(lines))
+
+
+def _cache(stream: bool | None, folder: str | None, output: str) -> Cache:
+    from ecoc import _core
+    from ecoc.cli._files.cache import Cache
+
+    # Not the system's temporary folder, nor that of a device such as /dev/null: both may be memory.
+    is_device = os.path.exists(output) and not os.path.isfile(output)
+    folder = folder or (os.getcwd() if is_device else os.path.dirname(os.path.realpath(output)))
+    if stream is None:
+        return Cache(folder, max(1, _SHARE_OF_MEMORY * _core.spare_bytes()), shows_progress())
+    return Cache(folder, 0 if stream else math.inf, shows_progress())
+
+
+def _forgo_if_unsuited(cache: Cache, solver: str | None, max_bytes: int | None) -> None:
+    """Before the file is read, which may take long."""
+    from ecoc._sklearn.chunk_fitting import setting_against_chunks
+
+    if setting_against_chunks(ecoc.ECOCClassifier(solver=solver or "auto", max_bytes=max_bytes)):
+        option = "--max-bytes" if max_bytes else f"--solver {solver}"
+        cache.forgo(f"{option} needs all the rows in memory")
 
 
 def save_trained(
@@ -91,11 +135,11 @@ def save_trained(
     else:
         model = narrowed(classifier._model_for_export(labels, names), dtype)
     predictor = ecoc.Predictor(model.with_notes(dict(data.schema.notes)), n_jobs)
-    accuracy = np.mean(predictor.predict_indices(data.X) == data.y)
+    accuracy = data.accuracy_of(predictor)
     with ending_cleanly():  # a signal waits for the core, which finishes or removes its file
         predictor.save(output)
     lines = [
-        f"Read {len(data.y):,} rows of {model.n_features:,} feature{'s' * (model.n_features > 1)}, "
+        f"Read {data.n_rows:,} rows of {model.n_features:,} feature{'s' * (model.n_features > 1)}, "
         f"with {model.n_classes:,} classes in {data.label_source}",
         *data.remarks(),
         f"Trained {model.encoder} + {model.decoder}, code length {classifier.codebook_.n_columns:,}"

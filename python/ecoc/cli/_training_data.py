@@ -12,22 +12,24 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 from numpy.typing import NDArray
 
-from ecoc._runtime.rows import Features, composed, is_sparse
+from ecoc._runtime.rows import Features, is_sparse
 from ecoc._runtime.tables import CodedTable
-from ecoc.cli._files import Block, Schema, display_name, read_labelled
+from ecoc.cli._files import Block, Schema, display_name
+from ecoc.cli._files.cache import Cache
 from ecoc.cli._files.cells import text_hint
 from ecoc.cli._files.columns import Columns
 from ecoc.cli._files.missing import MOST_TYPICAL_VALUES, TYPICAL_VALUES, typical_values
 from ecoc.cli._files.types import listed, quoted, values_of
+from ecoc.cli._gathering import gathered
 from ecoc.cli._identifiers import warn_of_identifiers
-from ecoc.cli._labels import NUMBER, ordered_classes, two_spellings, warn_of_slips
+from ecoc.cli._labels import NUMBER, two_spellings
 from ecoc.cli._options import ReadOptions
 
 if TYPE_CHECKING:
+    import ecoc
+    from ecoc.cli._stored_rows import StoredRows
     from ecoc.cli._text_stage import TextStage
 
-# Dense data is often kept in a sparse format. It should get the model that its CSV would.
-_LEAST_DENSE_SHARE = 0.25
 _MOST_NAMES = 40
 _AMOUNT = re.compile(r"[-+<>]?[0-9][0-9.,]* ?[^0-9]{0,10}")  # such as 37.8 mm
 _FEW_AMOUNTS = 12  # may well be categories, as 36 months and 60 months are
@@ -36,7 +38,7 @@ _FEW_SENTENCES = 20  # may well be the answers to a survey
 
 @dataclass(frozen=True)
 class TrainingData:
-    X: Features
+    X: Features  # every row or, if they are `stored`, a sample
     y: NDArray[np.intp]  # indices into schema.classes
     schema: Schema
     label_source: str
@@ -44,24 +46,19 @@ class TrainingData:
     category_names: Sequence[str] = ()  # for people
     n_missing: int = 0  # cells
     text_names: Sequence[str] = ()  # for people
+    stored: StoredRows | None = None  # only if `read` is given a cache
 
     @staticmethod
-    def read(path: str, reading: ReadOptions) -> TrainingData:
-        rows = read_labelled(path, reading)
-        labels = _spelled_alike(rows.labels)
-        classes = ordered_classes(labels)
-        _check_classes(classes, len(labels), f"{display_name(path)}: {rows.label_source}")
-        warn_of_slips(labels, rows.row_numbers.tolist())
-        X = rows.X
-        if is_sparse(X) and X.nnz >= _LEAST_DENSE_SHARE * X.shape[0] * X.shape[1]:
-            X = X.toarray()
+    def read(path: str, reading: ReadOptions, cache: Cache | None = None) -> TrainingData:
+        rows, y, classes, stored = gathered(path, reading, cache or Cache())
+        X, n_rows = rows.X, stored.n_rows if stored else len(y)
         schema = Schema(X.shape[1], rows.feature_names, classes, rows.notes, texts=rows.texts)
-        y = schema.classes_of(labels)
         if is_sparse(X):
             if reading.categorical_features:
                 raise ValueError("--categorical-features doesn't apply to sparse data")
             imputed = range(X.shape[1] if reading.missing == "impute" else 0)
-            return TrainingData(X, y, replace(schema, takes_missing=imputed), rows.label_source)
+            schema = replace(schema, takes_missing=imputed)
+            return TrainingData(X, y, schema, rows.label_source, stored=stored)
 
         if not rows.feature_columns:
             chosen = Columns.categories_among(X.shape[1], reading.categorical_features)
@@ -71,11 +68,11 @@ class TrainingData:
             if not any(words[feature]):
                 raise ValueError(f"{display_name(path)}: {rows.describe(feature)} has no text")
         words = {feature: known for feature, known in words.items() if feature not in rows.texts}
-        warn_of_identifiers(rows, values, y)
+        warn_of_identifiers(rows, values, y, n_rows)
         _warn_of_words(rows, words)
         schema = replace(schema, words=words)
-        gaps = np.count_nonzero(np.isnan(values), axis=0)
-        for feature in np.flatnonzero(gaps == len(values))[:1].tolist():
+        gaps = stored.gaps if stored else np.count_nonzero(np.isnan(values), axis=0)
+        for feature in np.flatnonzero(gaps == n_rows)[:1].tolist():
             warnings.warn(
                 f"{rows.describe(feature)} has no values, so the model learns nothing from it",
                 stacklevel=1,
@@ -89,7 +86,27 @@ class TrainingData:
         names = [_name_of(feature, rows) for feature in rows.categories]
         texts = [_name_of(feature, rows) for feature in rows.texts]
         source = rows.label_source
-        return TrainingData(X, y, schema, source, rows.categories, names, n_missing, texts)
+        return TrainingData(X, y, schema, source, rows.categories, names, n_missing, texts, stored)
+
+    @property
+    def n_rows(self) -> int:
+        return self.stored.n_rows if self.stored else len(self.y)
+
+    def fit(self, classifier: ecoc.ECOCClassifier) -> None:
+        """Trains a classifier that has these rows' `parameters`."""
+        if not self.stored:
+            classifier._fit(self.features, self.y, names=self.feature_names)
+            return
+        from ecoc.cli._stored_chunks import StoredChunks, learned_table
+
+        imputes = bool(self.schema.takes_missing)
+        table = learned_table(self.stored, self.X, self.categories, imputes, self.feature_names)
+        labels = np.arange(len(self.schema.classes))
+        classifier._fit_chunks(StoredChunks(self.stored, table), labels, table, self.feature_names)
+
+    def accuracy_of(self, predictor: ecoc.Predictor) -> float:
+        parts = self.stored.parts("Scoring") if self.stored else [(self.X, self.y)]
+        return sum(int(np.sum(predictor.predict_indices(X) == y)) for X, y in parts) / self.n_rows
 
     @cached_property
     def text_stage(self) -> TextStage | None:
@@ -119,6 +136,8 @@ class TrainingData:
             lines.append(f"Took as categories: {which}")
         if self.n_missing:
             lines.append(f"Imputed {self.n_missing:,} missing cell{'s' * (self.n_missing > 1)}")
+        if self.stored:
+            lines.append(f"Streamed the rows from a cache of {self.stored.describe()}")
         return lines
 
     def _class_named(self, label: str, option: str) -> int:
@@ -193,24 +212,3 @@ def _warn_of_words(rows: Block, words: Mapping[int, Sequence[str]]) -> None:
 
 def _name_of(feature: int, rows: Block) -> str:
     return rows.feature_names[feature] if rows.feature_names else rows.describe(feature)
-
-
-def _spelled_alike(labels: Sequence[str]) -> list[str]:
-    """Labels that differ only in how accents are composed take the spelling that came first."""
-    first: dict[str, str] = {}
-    spellings = {label: first.setdefault(composed(label), label) for label in dict.fromkeys(labels)}
-    return [spellings[label] for label in labels]
-
-
-def _check_classes(classes: Sequence[str], n_rows: int, source: str) -> None:
-    if len(classes) == 1:
-        raise ValueError(
-            f"{source} holds only one class, {classes[0]!r}, and training needs two or more; "
-            "if the labels are elsewhere, pass --label"
-        )
-    if n_rows > 20 and len(classes) > 0.75 * n_rows:
-        raise ValueError(
-            f"{source} has {len(classes)} different values in {n_rows} rows, like a measurement "
-            "or an identifier; pass --label to name the column of classes"
-            + (", and --text for that of free text" if text_hint(classes, 0, "") else "")
-        )

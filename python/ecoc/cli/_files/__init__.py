@@ -2,11 +2,12 @@
 
 from __future__ import annotations
 
-import dataclasses
 import os
+import sys
 from collections.abc import Generator, Iterator
 
 from ecoc._runtime.progress import progress_bar
+from ecoc.cli._files.cache import Cache
 from ecoc.cli._files.labelled import labelled_blocks, with_labels
 from ecoc.cli._files.missing import imputed_blocks
 from ecoc.cli._files.opening import Source, display_name, opened
@@ -43,6 +44,7 @@ def _blocks_of(source: Source, request: Request) -> Iterator[Block]:
 
     # Each reader is imported when it is needed, as each brings a large library.
     if kind in ("npz", "mat"):
+        request.cache.forgo(f"a .{kind} file can only be read whole; save it as CSV or Parquet")
         from ecoc.cli._files.arrays import read_mat, read_npz
 
         return (read_npz if kind == "npz" else read_mat)(source.seekable(), request)
@@ -77,29 +79,40 @@ def read_blocks(
     schema: Schema | None,
     needs_labels: bool,
     has_bar: bool = False,
+    cache: Cache | None = None,
 ) -> Generator[Block, None, None]:
-    """The rows of `path`, or of standard input for "-". A schema picks the features."""
-    name = display_name(path)
-    request = Request(options, schema, needs_labels)
+    """The rows of `path`, or of standard input for "-". A schema picks the features.
+
+    What must be kept meanwhile goes into the `cache`, which has a bar of its own.
+    """
+    name, kept = display_name(path), cache or Cache()
     labels = None
     if needs_labels and options.labels is not None:
         from ecoc.cli._files.label_file import read_label_file
 
-        labels = read_label_file(options.labels, options.encoding)
-        request = dataclasses.replace(request, needs_labels=False, n_labels=len(labels))
+        labels = read_label_file(options.labels, options.encoding, kept)
+    size = os.path.getsize(path) if path != "-" and os.path.isfile(path) else None
     with (
-        opened(path, options.encoding, options.input_format) as source,
-        progress_bar("Reading", has_bar and os.path.isfile(path)) as report,
+        opened(path, options.encoding, options.input_format, kept) as source,
+        progress_bar("Reading", has_bar and size is not None) as bar,
     ):
+
+        def report() -> None:
+            kept.show("Reading", source.packed.tell() if size else 0, size)
+
+        n_labels = None if labels is None else len(labels)
+        request = Request(options, schema, needs_labels and labels is None, n_labels, kept, report)
         blocks = _blocks_of(source, request)
         if labels is not None:
-            blocks = with_labels(blocks, labels, display_name(options.labels or ""))
+            blocks = with_labels(blocks, labels, len(labels), display_name(options.labels or ""))
         if needs_labels:
             blocks = labelled_blocks(blocks, request, name)
         for block in imputed_blocks(blocks, request, name):
             yield block
-            if report:
-                report(source.packed.tell(), os.path.getsize(path))
+            if bar:
+                bar(source.packed.tell(), size)
+    if kept.is_streaming and (arrow := sys.modules.get("pyarrow")):
+        arrow.default_memory_pool().release_unused()  # which training can't use otherwise
 
 
 def read_labelled(path: str, options: ReadOptions, schema: Schema | None = None) -> Block:

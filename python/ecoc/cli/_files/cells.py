@@ -4,9 +4,10 @@ from __future__ import annotations
 
 import math
 import re
-from collections.abc import Callable, Collection, Iterator, Sequence, Set
+from collections.abc import Collection, Iterator, Sequence, Set
+from dataclasses import dataclass
 from itertools import chain, islice
-from typing import NamedTuple
+from typing import NamedTuple, Protocol
 
 import numpy as np
 from numpy.typing import NDArray
@@ -15,6 +16,7 @@ from ecoc import _core
 
 _MISSING_MARKS = frozenset(_core.MISSING_MARKS)
 BATCH_CELLS = 1 << 18
+STRING_BYTES = 60  # that Python takes beside the characters
 _FEWEST_WORDS_OF_A_SENTENCE = 4
 _GROUPED = re.compile(r"[+-]?[1-9][0-9]{0,2}(,[0-9]{3}){1,100}(\.[0-9]*)?")
 _SWAPPED_MARKS = str.maketrans(",.", ".,")
@@ -46,9 +48,30 @@ class Cells(NamedTuple):
         return [self.texts[code] for code in self.values[:, place].astype(np.intp).tolist()]
 
 
-# Rows that aren't converted yet. A call names the columns to give, and those that must be text.
-# The others may be text or numbers, with NaN for a missing cell and no infinity.
-Batch = Callable[[Sequence[int], Set[int]], Cells]
+class Batch(Protocol):
+    """Rows that aren't converted yet. Once called, it can be pickled and called again."""
+
+    def __call__(self, columns: Sequence[int], as_text: Set[int], /) -> Cells:
+        """Those not `as_text` may be text, or numbers with NaN for a gap and no infinity."""
+
+    @property
+    def n_bytes(self) -> int: ...
+
+
+@dataclass(frozen=True)
+class _CodedRows:
+    numbers: NDArray[np.int64]
+    codes: NDArray[np.int32]
+    texts: list[str]
+
+    def __call__(self, columns: Sequence[int], _: Set[int]) -> Cells:
+        width = -1 if len(self.codes) else max(columns) + 1
+        values = self.codes.reshape(len(self.numbers), width)[:, columns].astype(np.float64)
+        return Cells(self.numbers, values, np.ones(len(columns), bool), self.texts)
+
+    @property
+    def n_bytes(self) -> int:
+        return self.codes.nbytes + STRING_BYTES * len(self.texts) + sum(map(len, self.texts))
 
 
 def batch_of(rows: Sequence[Row]) -> Batch:
@@ -56,13 +79,7 @@ def batch_of(rows: Sequence[Row]) -> Batch:
     cells = list(chain.from_iterable(row.cells for row in rows))
     places = {text: place for place, text in enumerate(dict.fromkeys(cells))}
     codes = np.fromiter(map(places.__getitem__, cells), np.int32, len(cells))
-    numbers, texts = np.array([row.number for row in rows], np.int64), list(places)
-
-    def read(columns: Sequence[int], _: Set[int]) -> Cells:
-        values = codes.reshape(len(numbers), -1 if len(codes) else max(columns) + 1)[:, columns]
-        return Cells(numbers, values.astype(np.float64), np.ones(len(columns), bool), texts)
-
-    return read
+    return _CodedRows(np.array([row.number for row in rows], np.int64), codes, list(places))
 
 
 def batches_of(rows: Iterator[Row], width: int) -> Iterator[Batch]:

@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 from collections.abc import Iterator, Sequence, Set
 from contextlib import contextmanager
-from functools import partial
+from dataclasses import dataclass
 from itertools import chain
 from typing import IO
 
@@ -80,10 +80,29 @@ def _blocks(
     return Table(columns, request, declared=declared).blocks(batches)
 
 
+@dataclass
+class _Part:
+    """A `Batch`."""
+
+    rows: pa.RecordBatch
+    number: int
+
+    def __call__(self, columns: Sequence[int], as_text: Set[int]) -> Cells:
+        return _cells(self.rows, self.number, columns, as_text)
+
+    @property
+    def n_bytes(self) -> int:
+        return int(self.rows.nbytes)
+
+    def __getstate__(self) -> dict[str, object]:
+        # A slice would be pickled with all that it was cut from.
+        return {"rows": pa.concat_batches([self.rows]), "number": self.number}
+
+
 def _batches(parts: Iterator[pa.RecordBatch]) -> Iterator[Batch]:
     number = 1
     for part in parts:
-        yield partial(_cells, part, number)
+        yield _Part(part, number)
         number += part.num_rows
 
 

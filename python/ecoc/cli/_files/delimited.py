@@ -33,6 +33,9 @@ _LEAST_SAMPLE_LINES = 10
 BLOCK_CHARACTERS = 1 << 20  # repays each call to the parser, and stays in the cache
 _CHARACTERS_PER_COLUMN = 1 << 11  # wide files need larger blocks, to repay the cost of a column
 _MOST_BLOCK_CHARACTERS = 1 << 23
+_IS_TURNED = (
+    "text with a sample in each column can only be read whole; save it with one in each row"
+)
 
 
 def read_delimited(text: TextIO, request: Request) -> Iterator[Block]:
@@ -53,6 +56,8 @@ def read_delimited(text: TextIO, request: Request) -> Iterator[Block]:
     after = number + len(lines) + len(rest.taken)
 
     if sample and (n_rows := _rows_if_turned(sample, request)) is not None:
+        if options.transpose:
+            request.cache.forgo(_IS_TURNED)
         rows = chain(sample, dialect.rows(unread, after, unread))
         return _read_oriented(list(islice(rows, n_rows)), rows, request, dialect.delimiter)
     n_quotes = [lines[row.number - number].count('"') for row in sample]
@@ -109,6 +114,7 @@ def _read_oriented(
                 "the rows or the columns could be the samples; pass --transpose if each column "
                 "is one, or --no-transpose"
             )
+        request.cache.forgo(_IS_TURNED)
     columns = zip(*(row.cells for row in evened(first, first[0], delimiter)), strict=True)
     rows = (Row(number, list(cells)) for number, cells in enumerate(columns, 1))
     for block in read_rows(rows, request, delimiter):
@@ -128,6 +134,9 @@ class _Rest(Iterator[str]):
         self.taken.append(line)
         return line
 
+    def __getstate__(self) -> dict[str, object]:
+        return {"_text": io.StringIO(), "taken": self.taken}
+
 
 @dataclass(frozen=True)
 class _Chunk:
@@ -137,16 +146,22 @@ class _Chunk:
     numbers: range
     rest: _Rest
     dialect: Dialect
-    layout: Layout
+    first: Row  # of the table
     notation: Notation
 
+    @property
+    def n_bytes(self) -> int:
+        return len(self.data)
+
     def __call__(self, columns: Sequence[int], as_text: Set[int]) -> Cells:
-        dialect, width = self.dialect, self.layout.columns.width
+        dialect, width = self.dialect, len(self.first.cells)
         cells = dialect.plain_cells(self.data, self.numbers, width, columns, as_text, self.notation)
         if cells is not None:
             return cells
         lines = chain(io.StringIO(self.data.decode()), list(self.rest.taken))
-        rows = self.layout.checked(dialect.rows(lines, self.numbers.start, self.rest))
+        rows = evened(
+            dialect.rows(lines, self.numbers.start, self.rest), self.first, dialect.delimiter
+        )
         return batch_of(list(rows))(columns, as_text)
 
 
@@ -161,5 +176,6 @@ def _chunks(
         data = dialect.prepared(lines)
         n_lines = int(np.count_nonzero(np.frombuffer(data, np.uint8) == ord("\n")))
         rest = _Rest(text)
-        yield _Chunk(data, range(number, number + n_lines), rest, dialect, layout, table.notation)
+        numbers = range(number, number + n_lines)
+        yield _Chunk(data, numbers, rest, dialect, layout.first, table.notation)
         number += n_lines + len(rest.taken)

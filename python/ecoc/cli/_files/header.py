@@ -3,8 +3,7 @@
 from __future__ import annotations
 
 import re
-from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from functools import partial
 from itertools import pairwise
 
@@ -97,9 +96,9 @@ def _undecided(row_number: int, reason: str) -> FileError:
     )
 
 
-def refuse_lone_first_label(labels: Sequence[str], row_number: int, unlabelled: str) -> None:
-    """`labels` are those of a whole file, whose first row was taken for data."""
-    counts, first = Counter(labels), labels[0]
+def refuse_lone_first_label(counts: Mapping[str, int], row_number: int, unlabelled: str) -> None:
+    """`counts` has the labels, in order, of a whole file whose first row was taken for data."""
+    first = next(iter(counts))
     n_alike = sum(count for label, count in counts.items() if composed(label) == composed(first))
     if n_alike == 1 and first != unlabelled and 2 * list(counts.values()).count(1) <= len(counts):
         raise _undecided(row_number, f"no other row has its label, {quoted(first)}")

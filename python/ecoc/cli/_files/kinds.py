@@ -4,62 +4,44 @@ from __future__ import annotations
 
 import math
 import re
-from collections.abc import Iterable, Mapping, Sequence, Set
-from typing import NamedTuple
+from collections.abc import Collection, Mapping, Sequence, Set
 
 import numpy as np
 from numpy.typing import NDArray
 
 from ecoc._core import MAX_TEXT_BYTES
 from ecoc._runtime.rows import composed
-from ecoc.cli._files.cells import Cells, is_boolean, is_missing, number_of, text_hint
+from ecoc.cli._files.cells import is_boolean, is_missing, number_of, text_hint
 from ecoc.cli._files.columns import Columns
 from ecoc.cli._files.header import is_value
+from ecoc.cli._files.tally import Tally
 from ecoc.cli._files.types import MAX_WORD_CHARACTERS, FileError, quoted
 
 _MOST_NUMBERED_CATEGORIES = 12  # beside words, as in 2, 3, 4 and 5more
 _FEW_CATEGORIES = 20
 
 
-class TextColumn(NamedTuple):
-    texts: list[str]  # distinct
-    codes: NDArray[np.intp]  # each row's place among them
-
-    @staticmethod
-    def of(parts: Iterable[Cells], place: int) -> TextColumn:
-        places: dict[str, int] = {}
-        codes = []
-        for cells in parts:
-            used, inverse = np.unique(cells.values[:, place].astype(np.intp), return_inverse=True)
-            found = [places.setdefault(cells.texts[code], len(places)) for code in used.tolist()]
-            codes.append(np.array(found, np.intp)[inverse])
-        return TextColumn(list(places), np.concatenate(codes))
-
-    def decoded(self, numbers: Iterable[float]) -> NDArray[np.float64]:
-        return np.fromiter(numbers, np.float64)[self.codes]
-
-    def first_row(self, *codes: int) -> int:
-        return int(np.argmax(np.isin(self.codes, codes)))
-
-    def as_words(self) -> tuple[NDArray[np.float64], list[str]]:
-        """Each row's place among the distinct words, or NaN; and those words."""
-        words = sorted({composed(text) for text in self.texts if not is_missing(text)})
-        places = {word: place for place, word in enumerate(words)}
-        return self.decoded(places.get(composed(text), math.nan) for text in self.texts), words
+def as_words(texts: Collection[str]) -> tuple[NDArray[np.float64], list[str]]:
+    """Each text's place among the distinct words, or NaN; and those words."""
+    words = sorted({composed(text) for text in texts if not is_missing(text)})
+    places = {word: place for place, word in enumerate(words)}
+    return np.array([places.get(composed(text), math.nan) for text in texts], np.float64), words
 
 
 def find_words(
-    found: Mapping[int, TextColumn],
+    found: Mapping[int, Tally],
     categories: Set[int],
     columns: Columns,
     decimal: str | None,
-    row_numbers: NDArray[np.int64],
+    first_rows: Sequence[int],
 ) -> set[int]:
-    """Which columns of `found` hold words, as the `categories` do. The others hold Booleans."""
+    """Which columns of `found` hold words, as the `categories` do. The others hold Booleans.
+
+    `first_rows` has the numbers of the rows among which a header may be.
+    """
     chosen, identifiers, faults = set(categories & found.keys()), [], []
     for column in sorted(found.keys() - categories):
-        texts = found[column].texts
-        counts = dict(zip(texts, np.bincount(found[column].codes).tolist(), strict=True))
+        counts = found[column].by_text()
         filled = {text: count for text, count in counts.items() if not is_missing(text)}
         if _are_booleans(filled.keys()):
             continue
@@ -67,14 +49,14 @@ def find_words(
             t: n for t, n in filled.items() if is_boolean(t) or math.isinf(number_of(t, decimal))
         }
         if _is_measured(filled, words):
-            row = found[column].first_row(*(c for c, text in enumerate(texts) if text in words))
-            faults.append((row, column, texts[found[column].codes[row]]))
-        elif _identifies_rows(filled, len(row_numbers)):
+            text = min(words, key=found[column].first_row)
+            faults.append((found[column].first_row(text), column, text))
+        elif _identifies_rows(filled, sum(counts.values())):
             identifiers.append(column)
         chosen.add(column)
 
     for column in identifiers:
-        if hint := text_hint(found[column].texts, column, ";"):
+        if hint := text_hint(found[column].places, column, ";"):
             raise FileError(
                 f"{columns.describe(column)} holds free text{hint}, --ignore {column + 1} to leave "
                 f"it out, or --categorical-features {column + 1} to make each text a category"
@@ -85,12 +67,11 @@ def find_words(
         row, column, text = min(faults)
         fault = f"{number_fault(text)}, or pass --categorical-features {column + 1} if the "
         fault += "column holds categories"
-        if row < 10 and sum(other[0] == row for other in faults) > 1 and not is_value(text):
-            fault += (
-                f"; if this row is the header, pass --header --skip-rows {row_numbers[row] - 1}"
-            )
+        is_early = row <= first_rows[-1]
+        if is_early and sum(other[0] == row for other in faults) > 1 and not is_value(text):
+            fault += f"; if this row is the header, pass --header --skip-rows {row - 1}"
             fault += "; if it is a second header, remove it"
-        raise FileError(f"row {row_numbers[row]}, {columns.describe(column)}: {fault}")
+        raise FileError(f"row {row}, {columns.describe(column)}: {fault}")
     return chosen
 
 

@@ -4,28 +4,30 @@ from __future__ import annotations
 
 import dataclasses
 import warnings
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator
+from itertools import islice
 
 import numpy as np
 
 from ecoc.cli._files.types import MAX_WORD_CHARACTERS, Block, FileError, Request, quoted
 
 
-def with_labels(blocks: Iterator[Block], labels: Sequence[str], source: str) -> Iterator[Block]:
+def with_labels(
+    blocks: Iterator[Block], labels: Iterable[str], n_labels: int, source: str
+) -> Iterator[Block]:
     """`blocks` with the `labels` that the file `source` holds."""
-    n_rows = 0
+    n_rows, unused = 0, iter(labels)
     for block in blocks:
-        start, n_rows = n_rows, n_rows + len(block.row_numbers)
-        if n_rows <= len(labels):
-            yield dataclasses.replace(block, labels=labels[start:n_rows], label_source=source)
-    if n_rows != len(labels):
+        n_rows += len(block.row_numbers)
+        if n_rows <= n_labels:
+            taken = list(islice(unused, len(block.row_numbers)))
+            yield dataclasses.replace(block, labels=taken, label_source=source)
+    if n_rows != n_labels:
         fix = {
             1: "if its first is a name, remove that",
             -1: "if its first was taken for a name, put the line 'label' above it",
-        }.get(len(labels) - n_rows, "each row needs one")
-        raise FileError(
-            f"there are {n_rows:,} rows, but {source} has {len(labels):,} labels; {fix}"
-        )
+        }.get(n_labels - n_rows, "each row needs one")
+        raise FileError(f"there are {n_rows:,} rows, but {source} has {n_labels:,} labels; {fix}")
 
 
 def labelled_blocks(blocks: Iterator[Block], request: Request, name: str) -> Iterator[Block]:

@@ -36,6 +36,7 @@ def read_libsvm(text: TextIO, request: Request) -> Iterator[Block]:
     while chunk := next_lines(text, BLOCK_CHARACTERS, n_lines + 1):
         numbers, firsts, rows = _split(chunk, n_lines + 1, options.skip_rows)
         n_lines += chunk.count("\n")
+        request.report()
         if not rows:
             continue
         # Without this, any word would pass for an id, and a file of words for rows of zeros.

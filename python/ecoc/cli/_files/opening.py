@@ -15,6 +15,7 @@ from contextlib import ExitStack, contextmanager
 from pathlib import PurePath
 from typing import Any, NamedTuple, TextIO
 
+from ecoc.cli._files.cache import Cache
 from ecoc.cli._files.types import FileError, listed
 from ecoc.cli._signals import interruptible
 
@@ -50,11 +51,12 @@ class Source(NamedTuple):
     stream: Any  # unpacked
     packed: Any  # whose position shows the progress
     stack: ExitStack
+    cache: Cache
     suffix: str = ""  # of the unpacked file's name, in lower case
 
     def seekable(self) -> Any:
         is_file = self.stream is self.packed and self.stream.seekable()
-        return self.stream if is_file else io.BytesIO(self.stream.read())
+        return self.stream if is_file else self.cache.seekable_copy(self.stream)
 
     def text(self, encoding: str) -> TextIO:
         text = io.TextIOWrapper(self.stream, encoding=encoding)
@@ -63,13 +65,15 @@ class Source(NamedTuple):
 
 
 @contextmanager
-def opened(path: str, encoding: str, format_: str | None = None) -> Iterator[Source]:
+def opened(
+    path: str, encoding: str, format_: str | None = None, cache: Cache | None = None
+) -> Iterator[Source]:
     """The file, or standard input for "-". A fault in the block gets the file's name."""
     name = display_name(path)
     with ExitStack() as stack:
         stream: Any = sys.stdin.buffer if path == "-" else stack.enter_context(open(path, "rb"))
         try:
-            yield _unpacked(_peekable(stream, stack), path, format_, stack)
+            yield _unpacked(_peekable(stream, stack), path, format_, stack, cache or Cache())
         except UnicodeError:
             raise ValueError(
                 f"{name}: this isn't {encoding.removesuffix('-sig')} text; pass its "
@@ -90,22 +94,24 @@ def _peekable(stream: Any, stack: ExitStack) -> Any:
     return stream
 
 
-def _unpacked(packed: Any, path: str, format_: str | None, stack: ExitStack) -> Source:
+def _unpacked(
+    packed: Any, path: str, format_: str | None, stack: ExitStack, cache: Cache
+) -> Source:
     stream = interruptible(packed)
     for signature, unpack in _UNPACKERS.items():
         if re.match(signature, stream.peek(10)):
             stream = io.BufferedReader(stack.enter_context(unpack(stream)), _HEAD_BYTES)
             path = re.sub(r"(?i)\.(gz|bz2|xz)$", "", path)
     if stream.peek(4).startswith(_ZIP) and format_ not in ("npz", "xlsx"):
-        stream = Source("", stream, packed, stack).seekable()
+        stream = Source("", stream, packed, stack, cache).seekable()
         found, member = _open_zip(stream, stack)
         if member is None:
             stream.seek(0)
-            return Source(found, stream, packed, stack)
+            return Source(found, stream, packed, stack, cache)
         stream, path = io.BufferedReader(member, _HEAD_BYTES), member.name
     suffix = PurePath(path.lower()).suffix
     format_ = format_ or _format_of(suffix, stream.peek(_HEAD_BYTES))
-    return Source(format_, stream, packed, stack, suffix)
+    return Source(format_, stream, packed, stack, cache, suffix)
 
 
 def _open_zip(stream: Any, stack: ExitStack) -> tuple[str, Any]:

@@ -5,19 +5,25 @@ from __future__ import annotations
 import dataclasses
 import math
 import warnings
-from collections.abc import Callable, Iterable, Iterator, Sequence, Set
+from collections import Counter
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence, Set
 from functools import partial
 
 import numpy as np
 from numpy.typing import NDArray
 
-from ecoc._runtime.tables import CodedTable
+from ecoc._runtime.tables import MAX_CATEGORIES, CodedTable
+from ecoc.cli._files.cache import Spool
 from ecoc.cli._files.cells import GROUP_MARKS, Batch, Cells, Notation, is_boolean, number_of
 from ecoc.cli._files.columns import Columns, counts_rows
 from ecoc.cli._files.decimals import find_decimal
 from ecoc.cli._files.header import is_value, refuse_lone_first_label, refuse_unknown_first_label
-from ecoc.cli._files.kinds import TextColumn, find_words, number_fault, text_fault, word_fault
+from ecoc.cli._files.kinds import as_words, find_words, number_fault, text_fault, word_fault
+from ecoc.cli._files.tally import TextColumn, check_label_count
 from ecoc.cli._files.types import ROW_NUMBER_FIRST, Block, FileError, Request, Schema, quoted
+from ecoc.cli._files.words import WordColumns
+
+_HEADER_ROWS = 10  # a second header comes no later
 
 
 class Table:
@@ -62,7 +68,7 @@ class Table:
 
     def blocks(self, batches: Iterable[Batch]) -> Iterator[Block]:
         if self._request.schema is None:
-            yield self._training_block(batches)
+            yield from self._training_blocks(batches)
             return
         if self._is_first_row_in_doubt:
             for column in sorted(set(range(self._columns.width)) - set(self._roles.features)):
@@ -78,7 +84,7 @@ class Table:
         is_numeric[np.searchsorted(self._features, list(schema.words))] = False
         word_places = np.flatnonzero(~is_numeric).tolist()
         is_numeric[self._text_places] = False
-        X, odd = self._numbers(cells, is_numeric)
+        X, odd, _ = self._numbers(cells, is_numeric)
         is_bad = np.isinf(X[:, odd])
         # Among measurements, a letter such as n is a slip and no Boolean.
         is_measured = (np.isfinite(X[:, odd]) & (X[:, odd] != 0) & (X[:, odd] != 1)).any(0)
@@ -87,78 +93,92 @@ class Table:
         for row, j in np.argwhere(is_bad)[:1]:
             text = cells.texts[int(cells.values[row, odd[j]])]
             raise self._fault(cells.row_numbers[row], self._read[odd[j]], number_fault(text))
-        words = schema.words_and_unseen | self._coded_texts([cells], X, cells.row_numbers)
-        for place in word_places:
-            column = TextColumn.of([cells], place)
-            self._refuse_faults(column, self._read[place], cells.row_numbers)
-            feature = self._features[place]
+        words = dict(schema.words_and_unseen)
+        for place in [*self._text_places, *word_places]:
+            column, feature = TextColumn.of(cells, place), self._features[place]
+            self._refuse_faults(column.texts, column.first_rows(cells.row_numbers), place)
+            if place in self._text_places:
+                X[:, place], words[feature] = column.codes, column.texts
+                continue
             X[:, place] = column.decoded(schema.place_of(feature, text) for text in column.texts)
         if schema.unread:
             X, read = np.zeros((len(X), schema.n_features)), X
             X[:, self._features] = read
         return self._block(cells, CodedTable(X, words) if words else X)
 
-    def _training_block(self, batches: Iterable[Batch]) -> Block:
-        """The whole file, since a column's last cell may be the one that shows what it holds."""
+    def _training_blocks(self, batches: Iterable[Batch]) -> Iterator[Block]:
+        """None comes before the end, as a column's last cell may be what shows its kind."""
+        cache = self._request.cache
+        if self._text_places:
+            cache.forgo("the n-grams of text are chosen from all rows at once")
         is_numeric = np.ones(len(self._read), bool)
         is_numeric[self._text_places] = False
-        seen, blocks, wordy, with_texts = [], [], set[int](), []
+        declared = {place for place, column in enumerate(self._read) if column in self._categories}
+        wordy = WordColumns(cache, declared, self._text_places)
+        blocks: Spool[Block] = cache.spool()
+        labels, first_rows = Counter[str](), list[int]()
         for batch in batches:
             cells = batch(self._wanted, self._as_text)
-            X, odd = self._numbers(cells, is_numeric)
-            wordy.update(odd.tolist())
-            seen.append(batch)
-            with_texts += [cells] if self._text_places else []
-            blocks.append(self._block(cells, X))
-        places = sorted(wordy)
-        columns = [self._read[place] for place in places]
-        texts = [batch(columns, {*columns}) for batch in seen] if wordy else []
-        seen.clear()
-        whole = Block.joined(blocks)
-        blocks.clear()
+            X, odd, is_word = self._numbers(cells, is_numeric)
+            wordy.add(batch, cells, odd.tolist(), is_word)
+            block = self._block(cells, X)
+            blocks.append(block, block.n_bytes)
+            labels.update(block.labels)
+            check_label_count(len(labels), block.label_source)
+            first_rows += cells.row_numbers[: _HEADER_ROWS - len(first_rows)].tolist()
+            self._request.report()
 
-        found = {column: TextColumn.of(texts, i) for i, column in enumerate(columns)}
+        wordy.count(self._read)
+        numbers, words = self._words(wordy, first_rows)
+        chosen = {self._read[place] for place in words if place not in self._text_places}
+        if self._is_first_row_in_doubt and labels:
+            refuse_lone_first_label(labels, first_rows[0], self._request.unlabelled)
+        self._warn_if_label_is_elsewhere(chosen - self._categories, labels)
+        categories = [j for j, c in enumerate(self._read) if c in self._categories or c in chosen]
+        notes, codes = self._notes(), wordy.codes()
+        for block in blocks.drained("Storing"):
+            if words:
+                X, found = block.X.copy("K"), next(codes)
+                for place in words:
+                    X[:, place] = numbers[place][found[place]]
+                block = dataclasses.replace(block, X=CodedTable(X, words))
+            yield dataclasses.replace(
+                block, categories=categories, texts=self._text_places, notes=notes
+            )
+        wordy.clear()
+
+    def _words(
+        self, wordy: WordColumns, first_rows: Sequence[int]
+    ) -> tuple[dict[int, NDArray[np.float64]], dict[int, list[str]]]:
+        """For each feature of words or text: what stands for each text of its tally; its words."""
+        numbers, words = {}, {}
+        found = {self._read[p]: t for p, t in wordy.tallies.items() if p not in self._text_places}
         chosen = find_words(
-            found, self._categories, self._columns, self.notation.decimal, whole.row_numbers
+            found, self._categories, self._columns, self.notation.decimal, first_rows
         )
-        words = self._coded_texts(with_texts, whole.X, whole.row_numbers)
-        for place, column in zip(places, columns, strict=True):
-            if column in chosen:
-                self._refuse_faults(found[column], column, whole.row_numbers)
-                whole.X[:, place], words[place] = found[column].as_words()
-        if self._is_first_row_in_doubt and whole.labels:
-            refuse_lone_first_label(whole.labels, whole.row_numbers[0], self._request.unlabelled)
-        self._warn_if_label_is_elsewhere(chosen - self._categories, whole.labels)
-        return dataclasses.replace(
-            whole,
-            X=CodedTable(whole.X, words) if words else whole.X,
-            categories=[
-                j for j, c in enumerate(self._read) if c in self._categories or c in chosen
-            ],
-            texts=self._text_places,
-            notes=self._notes(),
-        )
-
-    def _coded_texts(
-        self, parts: Sequence[Cells], X: NDArray[np.float64], numbers: NDArray[np.int64]
-    ) -> dict[int, list[str]]:
-        """Each text feature's distinct texts, among which `X` then holds the places."""
-        texts = {}
-        for place in self._text_places:
-            found = TextColumn.of(parts, place)
-            fault_of = partial(text_fault, delimiter=self._delimiter)
-            self._refuse_faults(found, self._read[place], numbers, fault_of)
-            X[:, place], texts[self._features[place]] = found.codes, found.texts
-        return texts
+        for place, tally in wordy.tallies.items():
+            if place in wordy.cut_short:
+                raise FileError(
+                    f"{self._columns.describe(self._read[place])} has more than the limit of "
+                    f"{MAX_CATEGORIES:,} categories; pass --ignore {self._read[place] + 1}"
+                )
+            if place in self._text_places:
+                words[place] = list(tally.places)
+                numbers[place] = np.arange(len(tally.places), dtype=np.float64)
+            elif self._read[place] in chosen:
+                numbers[place], words[place] = as_words(tally.places)
+            if place in words:
+                self._refuse_faults(tally.places, tally.first_rows, place)
+        return numbers, words
 
     def _numbers(
         self, cells: Cells, is_numeric: NDArray[np.bool_]
-    ) -> tuple[NDArray[np.float64], NDArray[np.intp]]:
-        """The features as `number_of` reads them, and those that hold Booleans or other words."""
+    ) -> tuple[NDArray[np.float64], NDArray[np.intp], NDArray[np.bool_]]:
+        """The features as `number_of` reads them, those with Booleans or other words, and where."""
         X = cells.values[:, : len(self._read)]
         places = np.flatnonzero(cells.is_text[: len(self._read)] & is_numeric)
         if not len(places) and is_numeric.all():
-            return X, places
+            return X, places, np.empty((len(X), 0), bool)
         codes = X[:, places].astype(np.intp)
         used = np.flatnonzero(np.bincount(codes.ravel()))
         texts = [cells.texts[code] for code in used.tolist()]
@@ -173,7 +193,9 @@ class Table:
         X = X.copy("K")
         X[:, places] = numbers[codes]
         self._as_text.update(self._read[j] for j in places[(is_word | is_grouped)[codes].any(0)])
-        return X, places[is_word[codes].any(0)]
+        holds_word = is_word[codes]
+        is_odd = holds_word.any(0)
+        return X, places[is_odd], holds_word[:, is_odd]
 
     def _block(self, cells: Cells, X: object) -> Block:
         def texts(column: int, fault_of: Callable[[str], str | None]) -> list[str]:
@@ -200,16 +222,13 @@ class Table:
     def _fault(self, row_number: int, column: int, fault: str) -> FileError:
         return FileError(f"row {row_number}, {self._columns.describe(column)}: {fault}")
 
-    def _refuse_faults(
-        self,
-        found: TextColumn,
-        column: int,
-        numbers: NDArray[np.int64],
-        fault_of: Callable[[str], str | None] = word_fault,
-    ) -> None:
-        for code, text in enumerate(found.texts):
+    def _refuse_faults(self, texts: Iterable[str], first_rows: Iterable[int], place: int) -> None:
+        fault_of: Callable[[str], str | None] = word_fault
+        if place in self._text_places:
+            fault_of = partial(text_fault, delimiter=self._delimiter)
+        for text, row in zip(texts, first_rows, strict=True):
             if fault := fault_of(text):
-                raise self._fault(numbers[found.first_row(code)], column, fault)
+                raise self._fault(row, self._read[place], fault)
 
     def _refuse_repeated_header(self, cells: Cells) -> None:
         """As in files that were joined. Among words, it would pass for one more row."""
@@ -227,12 +246,10 @@ class Table:
         fault = "the header is repeated here; remove it"
         raise self._fault(cells.row_numbers[rows[0]], self._read[0], fault)
 
-    def _warn_if_label_is_elsewhere(self, word_columns: Set[int], labels: Sequence[str]) -> None:
+    def _warn_if_label_is_elsewhere(self, word_columns: Set[int], labels: Collection[str]) -> None:
         if not word_columns or self._label is None or self._request.options.label:
             return
-        are_numbers = all(
-            number_of(label, self.notation.decimal) != math.inf for label in set(labels)
-        )
+        are_numbers = all(number_of(label, self.notation.decimal) != math.inf for label in labels)
         if are_numbers and not self._columns.is_called_label(self._label):
             column = min(word_columns)
             warnings.warn(

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import math
 import unicodedata
-from collections.abc import Collection, Iterable, Mapping, Sequence, Set
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence, Set
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any
@@ -14,6 +14,7 @@ from numpy.typing import NDArray
 
 from ecoc._runtime.rows import Features, composed, is_sparse
 from ecoc._runtime.tables import CodedTable
+from ecoc.cli._files.cache import Cache
 from ecoc.cli._files.cells import is_missing
 from ecoc.cli._labels import NUMBER
 from ecoc.cli._options import ReadOptions
@@ -99,6 +100,8 @@ class Request:
     schema: Schema | None  # None when the file is for training
     needs_labels: bool  # from this file
     n_labels: int | None = None  # in another file
+    cache: Cache = field(default_factory=Cache)
+    report: Callable[[], None] = lambda: None  # moves the bar of a training file that is streamed
 
     @property
     def unlabelled(self) -> str:
@@ -136,16 +139,7 @@ class Block:
         """The blocks of one file as one, less any kept cells."""
         if len(blocks) == 1:
             return blocks[0]
-        parts = [values_of(block.X) for block in blocks]
-        shape = (sum(part.shape[0] for part in parts), max(part.shape[1] for part in parts))
-        if is_sparse(parts[0]):
-            from scipy.sparse import vstack
-
-            for part in parts:
-                part.resize(part.shape[0], shape[1])
-            X = vstack(parts, format="csr")
-        else:
-            X = np.concatenate(parts, out=np.empty(shape))
+        X = stacked([values_of(block.X) for block in blocks])
         first = blocks[0]
         return replace(
             first,
@@ -154,6 +148,10 @@ class Block:
             row_numbers=np.concatenate([block.row_numbers for block in blocks]),
             kept=(),
         )
+
+    @property
+    def n_bytes(self) -> int:
+        return bytes_of(values_of(self.X)) + 2 * self.row_numbers.nbytes  # and the list of labels
 
     def describe(self, feature: int) -> str:
         column = self.feature_columns[feature] if self.feature_columns else feature
@@ -171,6 +169,22 @@ class Block:
 
 def values_of(X: Features) -> Any:
     return X.values if isinstance(X, CodedTable) else X
+
+
+def bytes_of(X: Features) -> int:
+    return int(X.data.nbytes + X.indices.nbytes + X.indptr.nbytes if is_sparse(X) else X.nbytes)
+
+
+def stacked(parts: Sequence[Features]) -> Features:
+    """Arrays, or CSR matrices of any widths, one below the other."""
+    shape = (sum(part.shape[0] for part in parts), max(part.shape[1] for part in parts))
+    if not is_sparse(parts[0]):
+        return np.concatenate(parts, out=np.empty(shape))
+    from scipy.sparse import vstack
+
+    for part in parts:
+        part.resize(part.shape[0], shape[1])
+    return vstack(parts, format="csr")
 
 
 def describe_column(column: int, name: str) -> str:
