@@ -53,9 +53,10 @@ _MOST_CELLS = 25_000_000
 
 
 def codebook(code: _Code, class_names: _Names | None = None, *, ax: Axes | None = None) -> Axes:
-    """The code's entries, a row for each class.
+    """Draws the code's entries, with a row for each class.
 
-    `code` is a Codebook or matrix, or a fitted classifier or predictor, which names its classes.
+    `code` may be a Codebook or a matrix. It may also be a fitted classifier or a predictor, which
+    supplies the names of the classes.
     """
     book, names = _code_and_names(code, class_names)
     _check_size(*book.shape)
@@ -72,7 +73,10 @@ def codebook(code: _Code, class_names: _Names | None = None, *, ax: Axes | None 
 def row_distances(
     code: _Code, class_names: _Names | None = None, *, ax: Axes | None = None
 ) -> Axes:
-    """For each two classes, how many columns put them on opposite sides. The closest are dark."""
+    """Draws how many columns put each two classes on opposite sides. The closest pairs are dark.
+
+    `code` is anything that `codebook` takes.
+    """
     book, names = _code_and_names(code, class_names)
     _check_size(book.n_classes, book.n_classes)
     ax = ax or _new_axes(book.n_classes, book.n_classes)
@@ -90,7 +94,11 @@ def row_distances(
 def accuracy_grid(
     accuracy: ArrayLike, encoders: _Names, decoders: _Names, *, ax: Axes | None = None
 ) -> Axes:
-    """`accuracy` is encoders x decoders, from 0 to 1; NaN marks a pair that has no result."""
+    """Draws the accuracy of each encoder under each decoder.
+
+    `accuracy` is a matrix of encoders x decoders, with values from 0 to 1. NaN marks a pair that
+    has no result.
+    """
     shares = np.ma.masked_invalid(np.asarray(accuracy, np.float64))
     if shares.shape != (len(encoders), len(decoders)):
         raise ValueError(
@@ -116,9 +124,10 @@ def trade_off(
     *,
     ax: Axes | None = None,
 ) -> Axes:
-    """A point for each model. Those that nothing beats on both counts are joined and named.
+    """Draws a point for each model, at its accuracy and its cost.
 
-    `accuracy` is from 0 to 1, and `cost` is positive; NaN marks a model that has no result.
+    The models that no other beats on both counts are joined by a line, and named. `accuracy` is
+    from 0 to 1, and `cost` is positive. NaN marks a model that has no result.
     """
     shares, costs = np.asarray(accuracy, np.float64), np.asarray(cost, np.float64)
     if not shares.shape == costs.shape == (len(names),) or len(names) > _MOST_MODELS:
@@ -154,7 +163,7 @@ def trade_off(
 def column_errors(
     classifier: ECOCClassifier, X: Features, y: ArrayLike, *, ax: Axes | None = None
 ) -> Axes:
-    """Each learner's error, on those rows whose class is on one of its sides."""
+    """Draws each learner's error rate, on the rows whose class is on one of its two sides."""
     if not hasattr(classifier, "binary_outputs"):
         raise TypeError(f"column_errors takes a fitted ECOCClassifier, not {classifier!r}")
     code = classifier.codebook_.matrix
@@ -190,10 +199,11 @@ def confusion_matrix(
     repeats: ArrayLike = 1,
     ax: Axes | None = None,
 ) -> Axes:
-    """Counts of rows by true and predicted class, coloured by their share of the true class.
+    """Draws the counts of rows by true and predicted class.
 
-    `labels` gives the classes and their order; by default they are those that occur, sorted.
-    `repeats` is how many rows each pair of labels stands for, if they are tallied already.
+    Each count is coloured by its share of the true class. `labels` gives the classes and their
+    order. By default they are the classes that occur, sorted. If the rows are tallied already,
+    `repeats` says how many rows each pair of labels stands for.
     """
     order = np.unique([*np.ravel(y_true), *np.ravel(y_pred)]) if labels is None else labels
     names = list(order.tolist() if isinstance(order, np.ndarray) else order)

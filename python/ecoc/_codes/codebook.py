@@ -42,6 +42,7 @@ class Codebook:
     Parameters
     ----------
     matrix : array-like of shape (n_classes, n_columns), or Codebook
+        The entries, each -1, 0 or +1.
     """
 
     __slots__ = ("_native",)
@@ -57,19 +58,25 @@ class Codebook:
 
     @property
     def matrix(self) -> NDArray[np.int8]:
-        """The entries, read-only, of shape (n_classes, n_columns). At most a billion."""
+        """The entries, as a read-only array of shape (n_classes, n_columns).
+
+        This is refused for a code of over a billion entries.
+        """
         return self._native.matrix
 
     @property
     def n_classes(self) -> int:
+        """The number of rows, one for each class."""
         return self._native.n_classes
 
     @property
     def n_columns(self) -> int:
+        """The number of columns, one for each binary learner."""
         return self._native.n_columns
 
     @property
     def shape(self) -> tuple[int, int]:
+        """The pair (n_classes, n_columns)."""
         return self.n_classes, self.n_columns
 
     @property

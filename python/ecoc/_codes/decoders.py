@@ -18,8 +18,14 @@ from ecoc._codes.registry import BuiltIn, Registry
 class Decoder(ABC):
     """Turns a codebook into a `Plan`, which turns the learners' margins into class scores.
 
-    A subclass overrides `plan(self, codebook)`. One that learns from labelled rows sets `evidence`
-    to "training" or "held_out", and overrides `plan(self, codebook, margins, classes, weights)`.
+    Get a built-in decoder from `create_decoder`. To write your own, make a subclass that overrides
+    `plan(self, codebook)`.
+
+    Attributes
+    ----------
+    evidence : "none", "training" or "held_out"
+        Which labelled rows the decoder learns from. A subclass that sets this to "training" or
+        "held_out" overrides `plan(self, codebook, margins, classes, weights)` instead.
     """
 
     __module__ = "ecoc"
@@ -27,6 +33,7 @@ class Decoder(ABC):
 
     @property
     def name(self) -> str:
+        """The decoder's name. For a subclass, it is the class's name unless you set another."""
         return str(vars(self).get("name", type(self).__name__))
 
     @name.setter
@@ -35,22 +42,31 @@ class Decoder(ABC):
 
     @abstractmethod
     def plan(self, codebook: Codebook, *args: Any, **kwargs: Any) -> Plan:
-        """The plan for a code.
+        """Makes the plan that decodes a code.
+
+        The arguments after `codebook` are given only if `evidence` isn't "none".
 
         Parameters
         ----------
         codebook : Codebook
-        margins : array of shape (n_rows, n_columns), unless `evidence` is "none"
-        classes : array of shape (n_rows,), each row's class index
-        weights : array of shape (n_rows,), or None for ones
+            The code to decode.
+        margins : array of shape (n_rows, n_columns)
+            The learners' outputs for the labelled rows.
+        classes : array of shape (n_rows,)
+            Each row's class index.
+        weights : array of shape (n_rows,), or None
+            Each row's weight. None means that all weigh 1.
         """
 
     def scores(self, outputs: ArrayLike, codebook: Codebook | ArrayLike) -> NDArray[Any]:
-        """Scores of shape (n_rows, n_classes), from margins of shape (n_rows, n_columns)."""
+        """Each row's score for every class, of shape (n_rows, n_classes).
+
+        `outputs` holds the learners' margins, of shape (n_rows, n_columns).
+        """
         return Plan._wrap(self._plan(codebook)).scores(outputs)
 
     def decode(self, outputs: ArrayLike, codebook: Codebook | ArrayLike) -> NDArray[Any]:
-        """Each row's best class index. Ties go to the lowest."""
+        """Each row's best class index, given the learners' margins. Ties go to the lowest index."""
         return Plan._wrap(self._plan(codebook)).decode(outputs)
 
     def _plan(
@@ -132,17 +148,24 @@ _registry: Registry[Decoder] = Registry("decoder", Decoder, _core.decoder_names,
 
 
 def decoders() -> list[str]:
-    """The names that `create_decoder` knows."""
+    """The names that `create_decoder` knows, both built-in and registered."""
     return _registry.names()
 
 
 def register_decoder(name: str, factory: Callable[..., Decoder]) -> None:
-    """Makes `name` mean `factory(**options)` in this process. Built-in names can't be replaced."""
+    """Adds a decoder's name, for the rest of this process.
+
+    `create_decoder(name, **options)` then returns `factory(**options)`. A built-in name can't be
+    replaced.
+    """
     _registry.register(name, factory)
 
 
 def create_decoder(name: str, /, **options: Any) -> Decoder:
-    """The decoder of that name. Case is ignored, and Shogun's class names work too."""
+    """Makes the decoder of that name, with the given options.
+
+    `decoders()` lists the names. Letter case is ignored, and Shogun's class names work too.
+    """
     return _registry.create(name, options)
 
 

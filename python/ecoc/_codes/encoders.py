@@ -21,7 +21,13 @@ _SEED_BOUND = 2**31 - 1
 class Encoder(ABC):
     """Makes a codebook for some number of classes.
 
-    A subclass overrides `create_codebook`, and sets `needs_data = True` if it reads X or y.
+    Get a built-in encoder from `create_encoder`. To write your own, make a subclass that overrides
+    `create_codebook`.
+
+    Attributes
+    ----------
+    needs_data : bool
+        Whether `create_codebook` reads `X` or `y`. It is False unless a subclass sets it.
     """
 
     __module__ = "ecoc"
@@ -29,6 +35,7 @@ class Encoder(ABC):
 
     @property
     def name(self) -> str:
+        """The encoder's name. For a subclass, it is the class's name unless you set another."""
         return str(vars(self).get("name", type(self).__name__))
 
     @name.setter
@@ -39,15 +46,17 @@ class Encoder(ABC):
     def create_codebook(
         self, n_classes: int, X: Features | None = None, y: ArrayLike | None = None
     ) -> Codebook:
-        """A code with a row for each class. A subclass may return a plain matrix.
+        """Makes a code with a row for each class. A subclass may return a plain matrix.
 
         Parameters
         ----------
         n_classes : int
-        X : array or sparse matrix of shape (n_rows, n_features), for encoders that need data
-        y : array of shape (n_rows,)
-            Class indices, or `n_classes` distinct labels, whose sorted order is that of the code's
-            rows. In training, an encoder gets indices.
+            The number of classes.
+        X : array or sparse matrix of shape (n_rows, n_features), optional
+            The training rows, for an encoder that needs data.
+        y : array of shape (n_rows,), optional
+            Each row's class index. It may instead hold `n_classes` distinct labels, whose sorted
+            order is that of the code's rows. During training, an encoder always gets indices.
         """
 
     def _native(self) -> _core.Encoder:
@@ -141,17 +150,24 @@ _registry: Registry[Encoder] = Registry("encoder", Encoder, _core.encoder_names,
 
 
 def encoders() -> list[str]:
-    """The names that `create_encoder` knows."""
+    """The names that `create_encoder` knows, both built-in and registered."""
     return _registry.names()
 
 
 def register_encoder(name: str, factory: Callable[..., Encoder]) -> None:
-    """Makes `name` mean `factory(**options)` in this process. Built-in names can't be replaced."""
+    """Adds an encoder's name, for the rest of this process.
+
+    `create_encoder(name, **options)` then returns `factory(**options)`. A built-in name can't be
+    replaced.
+    """
     _registry.register(name, factory)
 
 
 def create_encoder(name: str, /, **options: Any) -> Encoder:
-    """The encoder of that name. Case is ignored, and Shogun's class names work too."""
+    """Makes the encoder of that name, with the given options.
+
+    `encoders()` lists the names. Letter case is ignored, and Shogun's class names work too.
+    """
     return _registry.create(name, options)
 
 

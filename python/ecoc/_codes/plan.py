@@ -30,15 +30,20 @@ def as_margins(outputs: ArrayLike, n_columns: int) -> Any:
 
 
 class Term:
-    """Adds `coefficients[k, j] * map(scale[j] * f[j] + shift[j])`, over columns j, to score k.
+    """One part of a `Plan`: a weighted sum of a function of the learners' margins.
+
+    For each column j with the margin `f[j]`, the term adds
+    `coefficients[k, j] * map(scale[j] * f[j] + shift[j])` to the score of class k.
 
     Parameters
     ----------
     map : str
-        "identity", "sign" (+1 at zero), "square", "relu", "squared_relu", "exp", "softplus" or
-        "clip" (to [-1, 1]).
+        The function: "identity", "sign" (which is +1 at zero), "square", "relu", "squared_relu",
+        "exp", "softplus" or "clip" (to the range from -1 to 1).
     coefficients : array-like of shape (n_classes, n_columns)
+        The weight of each column in each class's score.
     scale, shift : float or array-like of shape (n_columns,)
+        What each margin is multiplied by, and what is then added, before the function.
     """
 
     __module__ = "ecoc"
@@ -71,10 +76,12 @@ class Term:
 
     @property
     def map(self) -> str:
+        """The name of the function that is applied to each margin."""
         return self._native.map
 
     @property
     def coefficients(self) -> NDArray[np.float64]:
+        """The weights, of shape (n_classes, n_columns)."""
         native, n_classes = self._native, self._shape[0]
         matrix = np.tile(self._filled(native.shared, 0.0), (n_classes, 1))
         rows = np.repeat(np.arange(n_classes), np.diff(native.class_starts))
@@ -83,10 +90,12 @@ class Term:
 
     @property
     def scale(self) -> NDArray[np.float64]:
+        """What each column's margin is multiplied by."""
         return self._filled(self._native.scale, 1.0)
 
     @property
     def shift(self) -> NDArray[np.float64]:
+        """What is added to each column's margin, after scaling."""
         return self._filled(self._native.shift, 0.0)
 
     def __reduce__(self) -> tuple[Any, ...]:
@@ -97,14 +106,19 @@ class Term:
 
 
 class Plan:
-    """Turns margins into class scores, higher being better: `constant` plus the sum of `terms`.
+    """Turns the learners' margins into class scores, of which the highest wins.
+
+    A class's score is its constant plus the sum of the terms.
 
     Parameters
     ----------
-    terms : iterable of Term, all of one shape
+    terms : iterable of Term
+        One or more terms, all of the same shape.
     constant : float or array-like of shape (n_classes,)
+        What each class's score starts from.
     tables : sequence of n_classes array-likes, optional
-        Class k's score then becomes `tables[k][round(score)]`, the index kept within the table.
+        Look-up tables for a last step. Class k's score becomes `tables[k][round(score)]`. An index
+        outside the table takes the entry at the nearer end.
     """
 
     __module__ = "ecoc"
@@ -139,22 +153,27 @@ class Plan:
 
     @property
     def n_classes(self) -> int:
+        """The number of scores that the plan gives for a row."""
         return len(self._native.constant)
 
     @property
     def n_columns(self) -> int:
+        """The number of margins that the plan takes for a row."""
         return self._native.n_columns
 
     @property
     def constant(self) -> NDArray[np.float64]:
+        """What each class's score starts from."""
         return np.array(self._native.constant)
 
     @property
     def terms(self) -> tuple[Term, ...]:
+        """The terms that are added to the constant."""
         return tuple(Term._wrap(term, self.n_columns) for term in self._native.terms)
 
     @property
     def tables(self) -> list[NDArray[np.float64]] | None:
+        """Each class's look-up table, or None if the plan has no tables."""
         starts = self._native.table_starts
         return np.split(np.array(self._native.table), starts[1:-1]) if len(starts) else None
 
@@ -162,11 +181,14 @@ class Plan:
         return Predictor(_core.Model.decoding_only(self._native))
 
     def scores(self, outputs: ArrayLike) -> NDArray[Any]:
-        """Scores of shape (n_rows, n_classes), from margins of shape (n_rows, n_columns)."""
+        """Each row's score for every class, of shape (n_rows, n_classes).
+
+        `outputs` holds the learners' margins, of shape (n_rows, n_columns).
+        """
         return self._predictor().decision_function(as_margins(outputs, self.n_columns))
 
     def decode(self, outputs: ArrayLike) -> NDArray[Any]:
-        """Each row's best class index. Ties go to the lowest."""
+        """Each row's best class index, given the learners' margins. Ties go to the lowest index."""
         return self._predictor().predict_indices(as_margins(outputs, self.n_columns))
 
     def __getstate__(self) -> dict[str, Any]:

@@ -18,7 +18,14 @@ class ECOCStrategy:
     Parameters
     ----------
     encoder : name, Encoder, Codebook or matrix
+        What makes the code, or the code itself.
     decoder : name or Decoder
+        What turns the learners' margins into classes.
+
+    Attributes
+    ----------
+    encoder, decoder : Encoder, Decoder
+        The same two, as objects.
     """
 
     encoder: Encoder
@@ -33,15 +40,18 @@ class ECOCStrategy:
     def create_codebook(
         self, n_classes: int, X: Features | None = None, y: ArrayLike | None = None
     ) -> Codebook:
-        """The encoder's code; `X` and `y` are for encoders that need data."""
+        """Makes the encoder's code. `X` and `y` are only for encoders that need data."""
         return Codebook(self.encoder.create_codebook(n_classes, X, y))
 
     def scores(self, outputs: ArrayLike, codebook: Codebook) -> NDArray[Any]:
-        """Scores of shape (n_rows, n_classes), from margins of shape (n_rows, n_columns)."""
+        """Each row's score for every class, of shape (n_rows, n_classes).
+
+        `outputs` holds the learners' margins, of shape (n_rows, n_columns).
+        """
         return self.decoder.scores(outputs, codebook)
 
     def decode(self, outputs: ArrayLike, codebook: Codebook) -> NDArray[Any]:
-        """Each row's best class index."""
+        """Each row's best class index, given the learners' margins. Ties go to the lowest index."""
         return self.decoder.decode(outputs, codebook)
 
     def __reduce__(self) -> tuple[type[ECOCStrategy], tuple[Encoder, Decoder]]:

@@ -39,17 +39,21 @@ def from_libsvm(
     sample: Features | None = None,
     n_features: int | None = None,
 ) -> Predictor:
-    """A predictor from a model file of LIBLINEAR, or of LIBSVM with a linear or RBF kernel.
+    """Imports a model file of LIBLINEAR or LIBSVM as a `Predictor`.
 
-    The file's feature 1 is column 0 of a row, and `classes_` has its labels in its own order.
+    The file's feature 1 is column 0 of a row. `classes_` has the labels in the file's order.
 
     Parameters
     ----------
+    path : str or path
+        The model file. A LIBSVM model must have the linear or the RBF kernel.
     dtype : "float32", "float64" or "int8"
-    sample : typical rows, optional
-        They give int8 its ranges, and bring a warning if `dtype` changes their labels.
+        The precision of the predictor.
+    sample : rows, optional
+        A few hundred typical rows. They give int8 the features' ranges, and bring a warning if
+        `dtype` changes their labels.
     n_features : int, optional
-        The width of the rows, where they have features after the last that the file mentions.
+        The width of the rows, if they have features after the last one that the file mentions.
     """
     precision = precision_of(dtype)
     with open(path, encoding="utf-8-sig", errors="replace") as file:

@@ -23,15 +23,18 @@ _MOST_NEAR_TIES = 0.1  # the share of those rows that rounding may decide
 def from_sklearn(
     fitted: Any, dtype: DTypeLike = "float32", *, sample: Features | None = None
 ) -> Predictor:
-    """A predictor that answers as `fitted` does, and takes the same raw rows.
+    """Imports a scikit-learn model as a `Predictor`, which takes the same raw rows.
 
     Parameters
     ----------
     fitted : a fitted classifier, search or Pipeline
-        docs/importing.md lists the steps that can be imported. Any other is refused by name.
+        docs/importing.md lists the steps that can be imported. Any other step is refused, with a
+        `ValueError` that names it.
     dtype : "float32", "float64" or "int8"
-    sample : typical rows, optional
-        They give int8 its ranges, and bring a warning if `dtype` changes their labels.
+        The precision of the predictor.
+    sample : rows, optional
+        A few hundred typical rows. They give int8 the features' ranges, and bring a warning if
+        `dtype` changes their labels.
     """
     # These bring in scikit-learn, which the other importers do without.
     from ecoc._importing.classifiers import raw_columns, source_of, takes_bare_texts

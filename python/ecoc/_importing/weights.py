@@ -32,21 +32,28 @@ def from_weights(
     sample: Features | None = None,
     feature_names: Sequence[str] | None = None,
 ) -> Predictor:
-    """A predictor whose learners' margins are `coef @ x + intercept`.
+    """Makes a `Predictor` whose learners' margins are `coef @ x + intercept`.
 
     Parameters
     ----------
     coef : array or sparse matrix of shape (n_columns, n_features)
-    intercept : array of shape (n_columns,), or None for zeros
-    codebook : Codebook, matrix of shape (n_classes, n_columns), "ovr", "ovo" or None
-        None is one-vs-rest. With one row of weights, a positive margin gives the second class.
-    decoder : "auto", a name from `ecoc.decoders()` or Decoder
-        "auto" chooses as `ECOCClassifier` does. One that learns from rows is refused.
-    classes : the labels in the order of the code's rows, or None for 0, 1, 2 and so on
+        A row of weights for each binary learner.
+    intercept : array of shape (n_columns,), optional
+        Each learner's intercept. The default is zeros.
+    codebook : Codebook, matrix of shape (n_classes, n_columns), "ovr" or "ovo", optional
+        The code that the learners were trained on. The default is one-vs-rest. With a single row of
+        weights, a positive margin gives the second of two classes.
+    decoder : "auto", a name from `ecoc.decoders()`, or Decoder
+        "auto" chooses as `ECOCClassifier` does. A decoder that learns from rows is refused.
+    classes : array-like, optional
+        The labels, in the order of the code's rows. The default is 0, 1, 2 and so on.
     dtype : "float32", "float64" or "int8"
-    sample : typical rows, optional
-        They give int8 its ranges, and bring a warning if `dtype` changes their labels.
-    feature_names : by default the columns of `coef`, if it is a data frame
+        The precision of the predictor.
+    sample : rows, optional
+        A few hundred typical rows. They give int8 the features' ranges, and bring a warning if
+        `dtype` changes their labels.
+    feature_names : sequence of str, optional
+        The default is the names of the columns of `coef`, if it is a data frame.
     """
     precision = precision_of(dtype)
     if feature_names is None and is_frame(coef) and all(isinstance(n, str) for n in coef.columns):

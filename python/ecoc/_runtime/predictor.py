@@ -35,16 +35,19 @@ _Filler = Callable[[_core.Rows, NDArray[Any]], None]
 
 
 def instruction_set() -> str:
-    """The kernels in use: "avx512", "avx2", "neon" or "portable"."""
+    """The vector instructions in use: "avx512", "avx2", "neon" or "portable"."""
     return _core.instruction_set()
 
 
 class Predictor:
     """A trained model, ready to predict. It is immutable, and threads may share it.
 
-    Get one from `ECOCClassifier.to_predictor`, `ecoc.from_sklearn` or `ecoc.load`. `X` is n x d:
-    an array of any real dtype and layout, a data frame or a SciPy sparse matrix. It may hold words
-    and gaps where the model was trained to take them. A model of one text takes a list of strings.
+    Get one from `ECOCClassifier.to_predictor`, `ecoc.from_sklearn` or `ecoc.load`, and not from
+    the constructor.
+
+    The methods' `X` has a row for each sample. It may be an array of any real dtype and layout, a
+    data frame or a SciPy sparse matrix. It may hold words and missing values if the model was
+    trained to take them. A model whose only feature is a text takes a list of strings.
     """
 
     __slots__ = (
@@ -79,28 +82,32 @@ class Predictor:
 
     @property
     def classes_(self) -> NDArray[Any]:
+        """The labels, in the order of the scores and probabilities."""
         return self._classes
 
     @property
     def n_features_in_(self) -> int:
+        """The number of features in a row."""
         return self._n_features
 
     @property
     def feature_names_in_(self) -> NDArray[Any] | None:
+        """The features' names, or None if the training rows had none."""
         return np.array(self._names, dtype=object) if self._names else None
 
     @property
     def dtype(self) -> str:
-        """The weights' type: float32, float64 or int8."""
+        """The precision of the weights: "float32", "float64" or "int8"."""
         return self._model.precision
 
     @property
     def n_bytes(self) -> int:
-        """The size of all the numbers that prediction reads."""
+        """The size in bytes of all the numbers that prediction reads."""
         return self._model.n_bytes
 
     @property
     def has_probabilities(self) -> bool:
+        """Whether the model can answer `predict_proba`."""
         return self._model.inverse_temperature > 0
 
     def predict(self, X: Features) -> NDArray[Any]:
@@ -126,8 +133,8 @@ class Predictor:
     def confidence(self, X: Features) -> NDArray[Any]:
         """How sure each row's label is. The numbers are comparable across rows; higher is surer.
 
-        It is the label's probability or, without probabilities, its score plus its lead over the
-        runner-up.
+        If the model has probabilities, this is the label's probability. Otherwise it is the label's
+        score plus that score's lead over the second best.
         """
         return self._run(X, "confidences", self._real)
 
@@ -140,18 +147,24 @@ class Predictor:
         return self._labels[index if index >= 0 else self._predict_converted(x)]
 
     def predict_top_k(self, X: Features, k: int) -> NDArray[Any]:
-        """n x k labels, the best first."""
+        """Each row's `k` best labels, of shape (n_rows, k), with the best first."""
         if not 1 <= operator.index(k) <= len(self._classes):
             raise ValueError(f"k must be from 1 to the number of classes, {len(self._classes)}")
         top: NDArray[np.int32] = self._run(X, "top", np.int32, k)
         return self._classes[top]
 
     def decision_function(self, X: Features) -> NDArray[Any]:
-        """n x K scores; the highest wins, and the first among equals."""
+        """Each row's score for every class, of shape (n_rows, n_classes).
+
+        The highest score wins. Among equal scores, the first wins.
+        """
         return self._run(X, "scores", self._real, len(self._classes))
 
     def predict_proba(self, X: Features) -> NDArray[Any]:
-        """n x K probabilities, for a model trained with `probability=True`."""
+        """Each row's probability for every class, of shape (n_rows, n_classes).
+
+        The model must have been trained with `probability=True`, or imported with probabilities.
+        """
         return self._run(X, "probabilities", self._real, len(self._classes))
 
     def save(self, path: str | os.PathLike[str]) -> None:
@@ -271,10 +284,17 @@ _unpickle.__module__ = "ecoc._predictor"
 def load(
     source: str | os.PathLike[str] | Buffer, mmap: bool = False, n_jobs: int | None = 1
 ) -> Predictor:
-    """Reads a model file from a path, or from bytes or another buffer.
+    """Reads a model file, and returns its `Predictor`.
 
-    With `mmap`, the weights are used where they lie, so the file or buffer must not be rewritten
-    while the predictor lives. `Predictor.save` to the same path is safe.
+    Parameters
+    ----------
+    source : path, or bytes or another buffer
+        The file, or its content.
+    mmap : bool
+        Uses the weights where they lie instead of copying them. The file or buffer must then not
+        be rewritten while the predictor lives. `Predictor.save` to the same path is safe.
+    n_jobs : int or None
+        The number of threads that predict a batch. -1 uses every core.
     """
     if isinstance(source, str | os.PathLike):
         with native_path(source) as encoded:

@@ -19,18 +19,25 @@ MOST_LABELS_SHOWN = 4
 
 @dataclass(frozen=True, eq=False)
 class Explanation:
-    """Why a row got its label.
+    """Why a row got its label. `ECOCClassifier.explain` returns one.
 
     Attributes
     ----------
-    label, runner_up : the best class and the second best
-    margin : the first's score less the second's
-    dissenters : the columns whose learner put the row on the side opposite to `label`
-    n_voters : how many columns have `label` on either side
-    outputs : every learner's margin
-    features : (name or position, effect) for the features that matter, the strongest first
-        The effect is how much of `margin` goes if that feature alone is made ordinary: its training
-        mean, or no category at all, or 0 in a sparse row. A negative one favours `runner_up`.
+    label, runner_up : label
+        The best class and the second best.
+    margin : float
+        The score of `label` less that of `runner_up`.
+    dissenters : list of int
+        The columns whose learner put the row on the side opposite to `label`.
+    n_voters : int
+        How many columns have `label` on either side.
+    outputs : array of shape (n_columns,)
+        Every learner's margin.
+    features : sequence of (name or position, effect)
+        The features that matter, with the strongest first. A feature's effect is how much of
+        `margin` is lost if that feature alone is given an ordinary value. That value is its
+        training mean, or no category at all, or 0 in a sparse row. A negative effect favours
+        `runner_up`.
     """
 
     label: Any
@@ -44,7 +51,7 @@ class Explanation:
 
     @property
     def n_corrected(self) -> int:
-        """The learners' errors that the code corrected, if `label` is right."""
+        """How many learners' errors the code corrected, if `label` is right."""
         return len(self.dissenters)
 
     def __repr__(self) -> str:

@@ -147,21 +147,32 @@ def _has_probabilities(search: ECOCSearchCV) -> bool:
 class ECOCSearchCV(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
     """Chooses an ECOCClassifier's encoder, decoder and C by cross-validation, then fits it.
 
-    In each fold the features are mapped once, each encoder's columns are trained once for each C,
-    beginning from the C before, and all decoders share them.
+    The candidates share their work. In each fold, the features are mapped only once. Each encoder's
+    columns are trained once for each C, starting from the weights of the C before, and all the
+    decoders use those same columns.
 
     Parameters
     ----------
     estimator : ECOCClassifier or None
-        Gives every other setting, `n_jobs`, `random_state` and `verbose` among them.
-    encoders, decoders : sequences of what ECOCClassifier takes
-    Cs : sequence of float, or None for 0.01, 0.1, 1 and 10 times the estimator's C
-    cv, scoring : as in `sklearn.model_selection.GridSearchCV`, with one metric
+        Gives every other setting, including `n_jobs`, `random_state` and `verbose`.
+    encoders, decoders : sequence
+        The candidates, each in any form that `ECOCClassifier` takes.
+    Cs : sequence of float, or None
+        The values of C to try. None means 0.01, 0.1, 1 and 10 times the estimator's C.
+    cv : int, splitter or iterable
+        The folds, as in `sklearn.model_selection.GridSearchCV`.
+    scoring : str, callable or None
+        A single metric, as in `GridSearchCV`. None means accuracy.
 
     Attributes
     ----------
-    best_estimator_, best_params_, best_score_, best_index_, cv_results_ : as in GridSearchCV
-        A candidate that can't be fitted scores NaN, with a warning.
+    best_estimator_ : ECOCClassifier
+        The best candidate, fitted to all the rows. The methods that predict use it.
+    best_params_, best_score_, best_index_ : dict, float, int
+        That candidate's settings, its mean score, and its position in `cv_results_`.
+    cv_results_ : dict
+        Every candidate's settings and scores, as in `GridSearchCV`. A candidate that can't be
+        fitted scores NaN, with a warning.
     """
 
     def __init__(
@@ -188,7 +199,10 @@ class ECOCSearchCV(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         sample_weight: ArrayLike | None = None,
         groups: ArrayLike | None = None,
     ) -> ECOCSearchCV:
-        """`sample_weight` weighs both training and scoring; `groups` goes to the splitter."""
+        """Scores every candidate, and then fits the best one to all the rows.
+
+        `sample_weight` weighs the rows in both training and scoring. `groups` goes to the splitter.
+        """
         names = [str(name) for name in getattr(X, "columns", ())]
         return self._fit(X, y, sample_weight, groups, names)
 
@@ -272,42 +286,51 @@ class ECOCSearchCV(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         return scores.reshape(-1, len(folds))
 
     def predict(self, X: Features) -> NDArray[Any]:
+        """Each row's label, from the best estimator."""
         return self._best.predict(X)
 
     def decision_function(self, X: Features) -> NDArray[np.float64]:
+        """The best estimator's scores, as `ECOCClassifier.decision_function` gives them."""
         return self._best.decision_function(X)
 
     @available_if(_has_probabilities)  # type: ignore[untyped-decorator]
     def predict_proba(self, X: Features) -> Any:
+        """Each row's probability for every class. The estimator needs `probability=True`."""
         return self._best.predict_proba(X)
 
     @available_if(_has_probabilities)  # type: ignore[untyped-decorator]
     def predict_log_proba(self, X: Features) -> Any:
+        """The logarithm of `predict_proba`."""
         return self._best.predict_log_proba(X)
 
     def confidence(self, X: Features) -> NDArray[np.float64]:
+        """How sure each row's label is, as `Predictor.confidence` gives it."""
         return self._best.confidence(X)
 
     def score(self, X: Features, y: ArrayLike, sample_weight: ArrayLike | None = None) -> float:
-        """By `scoring`, as in the search."""
+        """The best estimator's score on these rows, by the search's own `scoring`."""
         extras = {} if sample_weight is None else {"sample_weight": sample_weight}
         return float(check_scoring(self._best, self.scoring)(self._best, X, y, **extras))
 
     def to_predictor(
         self, dtype: DTypeLike = "float32", n_jobs: int | None = 1, keep_margins: bool = False
     ) -> Predictor:
+        """The best estimator as a `Predictor`. See `ECOCClassifier.to_predictor`."""
         return self._best.to_predictor(dtype, n_jobs, keep_margins)
 
     @property
     def classes_(self) -> NDArray[Any]:
+        """The labels, in the order of the scores and probabilities."""
         return self._best.classes_
 
     @property
     def n_features_in_(self) -> int:
+        """The number of features in a row."""
         return int(self._best.n_features_in_)
 
     @property
     def feature_names_in_(self) -> Any:
+        """The features' names, if the training rows had any."""
         return self._best.feature_names_in_
 
     @property

@@ -12,6 +12,16 @@ __all__ = ["Split", "load_letter", "load_optdigits"]
 
 
 class Split(NamedTuple):
+    """A data set, divided into rows for training and rows for testing.
+
+    Attributes
+    ----------
+    X_train, X_test : array of shape (n_rows, n_features)
+        The features, in float64.
+    y_train, y_test : array of shape (n_rows,)
+        The labels.
+    """
+
     X_train: NDArray[np.float64]
     y_train: NDArray[Any]
     X_test: NDArray[np.float64]
@@ -25,10 +35,17 @@ def _load(name: str, label_type: str, n_train: int) -> Split:
 
 
 def load_optdigits() -> Split:
-    """Handwritten digits (Alpaydin and Kaynak): 2,810 + 2,810 rows, 64 features, 10 classes."""
+    """Loads the handwritten digits of Alpaydin and Kaynak, as a `Split`.
+
+    There are 2,810 rows for training and 2,810 for testing, with 64 features and 10 classes.
+    """
     return _load("optdigits", "int64", 2810)
 
 
 def load_letter() -> Split:
-    """Capital letters (Slate): 16,000 + 4,000 rows, 16 features, classes "A" to "Z"."""
+    """Loads Slate's capital letters, as a `Split`.
+
+    There are 16,000 rows for training and 4,000 for testing, with 16 features. The classes are the
+    letters from "A" to "Z".
+    """
     return _load("letter", "U1", 16000)

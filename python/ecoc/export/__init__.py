@@ -28,15 +28,26 @@ def to_c(
     name: str = "model",
     test_rows: Features | None = None,
 ) -> None:
-    """Writes one C99 header that needs no heap and no library.
+    """Writes the model as one C99 header that needs no heap and no library.
 
-    `int NAME_predict(const float *x)` gives the index of the class in `classes_`, or -1 for a row
-    with infinity, or with NaN that the model doesn't take as a missing value. An int8 predictor
-    gives integer-only code, unless its weights were pruned. Pruned weights stay sparse, and add
-    `NAME_predict_sparse`. A fitted classifier, or whatever else `ecoc.from_sklearn` takes, is
-    exported in float32. The header's first comment lists its other functions and its stack use.
+    The header's `int NAME_predict(const float *x)` returns the index of the class in `classes_`. It
+    returns -1 for a row with infinity, or with a NaN that the model doesn't take as a missing
+    value. The header's first comment lists its other functions and its use of the stack.
 
-    `test_rows` adds `int NAME_self_test(void)`, which is 0 if they get the predictor's classes.
+    An int8 predictor gives integer-only code, unless its weights were pruned. Pruned weights stay
+    sparse, and add `NAME_predict_sparse`.
+
+    Parameters
+    ----------
+    predictor : Predictor, or a fitted classifier or Pipeline
+        Anything that `ecoc.from_sklearn` takes is accepted, and is exported in float32.
+    path : str or path
+        The file to write.
+    name : str
+        The prefix of the header's names, written as NAME here.
+    test_rows : rows, optional
+        Adds `int NAME_self_test(void)`, which returns 0 if the header gives these rows the same
+        classes as the predictor does.
     """
     predictor = as_predictor(predictor)
     model, inputs = predictor._model, Inputs(predictor._model)
@@ -58,15 +69,26 @@ def to_onnx(
     outputs: str = "label",
     confidence: bool = False,
 ) -> None:
-    """Writes an ONNX model of standard operators. Needs the `onnx` extra.
+    """Writes the model as an ONNX file of standard operators. This needs the `onnx` extra.
 
-    Its input is `X`, rows x features in float32. A model with words has instead an input for each
-    column, rows x 1, of strings or float32. Its outputs are `label`, `scores`, `probabilities` if
-    the model has them, and `confidence` if asked for. A row with infinity, or with NaN that the
-    model doesn't take as a missing value, makes ONNX Runtime fail the run.
+    The input is `X`, a float32 matrix of rows x features. A model with words instead has an input
+    for each column, of shape rows x 1, which holds strings or float32. The outputs are `label`,
+    `scores` and, if the model has them, `probabilities`.
 
-    With `outputs="index"` the first output is `index` instead: the class's place in `classes_` as
-    an int64, or -1 for such a row, which then fails nothing.
+    A row is bad if it holds infinity, or a NaN that the model doesn't take as a missing value. By
+    default, a bad row makes ONNX Runtime fail the run.
+
+    Parameters
+    ----------
+    predictor : Predictor, or a fitted classifier or Pipeline
+        Anything that `ecoc.from_sklearn` takes is accepted, and is exported in float32.
+    path : str or path
+        The file to write.
+    outputs : "label" or "index"
+        The first output. `index` is the position of the class in `classes_`, as an int64. A bad row
+        gets the index -1, and doesn't fail the run.
+    confidence : bool
+        Adds the output `confidence`, the number that `Predictor.confidence` gives.
     """
     if outputs not in ("label", "index"):
         raise ValueError(f"outputs must be 'label' or 'index', not {outputs!r}")
