@@ -17,7 +17,7 @@ struct LaneEntry {
     float damped_value;  // what a step adds to the weights
 };
 
-struct LaneRow {
+struct alignas(32) LaneRow {  // never across two cache lines
     const LaneEntry* entries;
     std::int32_t n_entries;
     std::int32_t class_index;

@@ -84,25 +84,48 @@ inline void add_row(const LaneRow& row, const Block<Width>& amounts, const Sweep
                               row.entries[e].*value);
 }
 
-// Each stage of prefetching reads what the one before fetched. Returning the row also keeps GCC
-// from dropping the call as one without effect.
+constexpr std::size_t line_bytes = 64;
+// Fetching this many for every row spares the short ones a branch that can't be predicted.
+constexpr std::size_t lines_of_a_short_row = 5;
+
+template <std::size_t Width, void (*fetch)(const void*)>
+inline void fetch_lanes(const float* table, std::size_t index) {
+    for (std::size_t lane = 0; lane < Width; lane += line_bytes / sizeof(float))
+        fetch(table + index * Width + lane);
+}
+
+template <void (*fetch)(const void*)>
+inline void fetch_entries(const LaneRow& row, std::size_t first_line, std::size_t end_line) {
+    const char* bytes = reinterpret_cast<const char*>(row.entries);
+    const std::size_t n_bytes = std::size_t(row.n_entries) * sizeof(LaneEntry);
+    for (std::size_t line = first_line; line < end_line; ++line)
+        fetch(bytes + simd::lesser(line * line_bytes, n_bytes));
+}
+
+// Each stage of prefetching reads what the one before fetched. The first-level cache can wait for
+// only a few lines at once, so whatever may come from memory goes to the second level first.
+// Returning the row also keeps GCC from dropping the call as one without effect.
 template <std::size_t Width>
 inline LaneRow fetch_row(const Sweep& s, std::size_t visit) {
-    simd::prefetch(s.rows + s.order[visit + Sweep::lookahead]);
-    const std::size_t place = s.order[visit + Sweep::lookahead / 2];
-    const LaneRow& later = s.rows[place];
-    simd::prefetch(later.entries);
-    simd::prefetch(later.entries + later.n_entries / 2);
-    simd::prefetch(later.entries + later.n_entries);
-    for (std::size_t lane = 0; lane < Width; lane += 16) {
-        simd::prefetch(s.duals + place * Width + lane);
-        simd::prefetch(s.class_costs + std::size_t(later.class_index) * Width + lane);
-    }
-    const LaneRow& next = s.rows[s.order[visit + 1]];
-    for (std::int32_t e = 0; e < next.n_entries; ++e)
-        for (std::size_t lane = 0; lane < Width; lane += 16)
-            simd::prefetch(s.weights + std::size_t(next.entries[e].slot) * Width + lane);
-    return s.rows[s.order[visit]];
+    const std::size_t* places = s.order + visit;
+    simd::prefetch_far(s.rows + places[Sweep::lookahead]);
+    simd::prefetch(s.rows + places[Sweep::lookahead / 2 + 2]);
+
+    const LaneRow& later = s.rows[places[Sweep::lookahead / 2]];
+    const std::size_t most_lines =
+        std::size_t(later.n_entries) * sizeof(LaneEntry) / line_bytes + 2;
+    fetch_entries<simd::prefetch_far>(later, 0, lines_of_a_short_row);
+    fetch_entries<simd::prefetch_far>(later, lines_of_a_short_row, most_lines);
+    fetch_lanes<Width, simd::prefetch_far>(s.duals, places[Sweep::lookahead / 2]);
+
+    fetch_entries<simd::prefetch>(s.rows[places[3]], 0, 3);
+
+    const LaneRow& soon = s.rows[places[2]];
+    fetch_lanes<Width, simd::prefetch>(s.duals, places[2]);
+    fetch_lanes<Width, simd::prefetch>(s.class_costs, std::size_t(soon.class_index));
+    for (std::int32_t e = 0; e < soon.n_entries; ++e)
+        fetch_lanes<Width, simd::prefetch_far>(s.weights, std::size_t(soon.entries[e].slot));
+    return s.rows[places[0]];
 }
 
 inline V with_sign_of(V cost, V value) {
