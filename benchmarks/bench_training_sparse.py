@@ -22,7 +22,7 @@ from sklearn.multiclass import OutputCodeClassifier
 from sklearn.svm import LinearSVC
 
 import ecoc
-from data import Data
+from data import Data, synthetic
 from ecoc import _core
 from ecoc._training.learners import LearnerSpec
 from harness import Figure, median_seconds
@@ -40,6 +40,7 @@ N_SAMPLED = 18
 N_TRIAL = 3
 N_PAIRED_CLASSES = 40
 N_UNSCALED_CLASSES = 8
+N_SYNTHETIC_TOPICS = 10_000
 AUTO = LearnerSpec("auto", tol=1e-4)
 
 
@@ -147,25 +148,31 @@ def weights_of(fitted: ecoc.ECOCClassifier) -> _core.ColumnWeights:
     return _core.ColumnWeights(fitted.coef_, fitted.intercept_, ones, ones)
 
 
-def growth(X, y, code) -> Iterator[Figure]:
-    sets = {"tenth": (X[::10], y[::10], code[: y[::10].max() + 1]), "all": (X, y, code)}
+def tenth_and_all(X, y, code):
+    return {"tenth": (X[::10], y[::10], code[: y[::10].max() + 1]), "all": (X, y, code)}
+
+
+def time_growth(title, X, y, code) -> Figure:
     calls = {
         name: lambda s=s: AUTO.local().train(training_set(s[0], s[1]), s[2])
-        for name, s in sets.items()
+        for name, s in tenth_and_all(X, y, code).items()
     }
     passes = {name: call().iterations.max() for name, call in calls.items()}
     seconds = median_seconds(calls, rounds=5)
-    yield Figure(
-        "Time for ten times the rows",
+    return Figure(
+        title,
         seconds["all"] / seconds["tenth"],
         at_most=12,
         detail=f"{seconds['all']:.2f} s for {passes['all']} passes over the rows, "
         f"against {seconds['tenth']:.3f} s for {passes['tenth']}",
     )
+
+
+def memory_growth(X, y, code) -> Iterator[Figure]:
     if sys.platform != "linux":
         return
     megabytes = {}
-    for name, arguments in sets.items():
+    for name, arguments in tenth_and_all(X, y, code).items():
         with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as pool:
             megabytes[name] = pool.submit(training_megabytes, *arguments, AUTO).result()
     yield Figure(
@@ -208,4 +215,7 @@ def run(data: Data) -> Iterator[Figure]:
 
     yield from unscaled_hinge()
     yield thread_gain("72 dense columns", X, y, dense)
-    yield from growth(X, y, dense)
+    yield time_growth("Time for ten times the rows", X, y, dense)
+    made_up, topics, _, _ = synthetic(N_SYNTHETIC_TOPICS)
+    yield time_growth("Time for ten times the synthetic rows", made_up, topics % n_classes, dense)
+    yield from memory_growth(X, y, dense)

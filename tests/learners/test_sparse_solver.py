@@ -226,6 +226,20 @@ def test_the_intercept_hardly_slows_a_column_of_few_rows():
     assert with_it.iterations.sum() <= 1.5 * without.iterations.sum()
 
 
+def test_the_intercept_costs_a_block_no_passes():
+    problem = text_like(n_rows=3000, n_features=2000, n_classes=200)
+    with_it, without = (problem.train(joint(C=10, fit_intercept=b)) for b in (True, False))
+    assert with_it.iterations.sum() <= without.iterations.sum()
+
+
+def test_a_feature_that_stands_in_for_the_intercept_hardly_slows_a_block():
+    problem = text_like(n_rows=3000, n_features=2000, n_classes=200)
+    one_vs_rest = 2 * np.eye(200, 5, dtype=np.int8) - 1
+    doubled = problem.but(X=sparse.hstack([problem.X, np.ones((3000, 1))]), code=one_vs_rest)
+    with_it, without = (doubled.train(joint(fit_intercept=b)) for b in (True, False))
+    assert with_it.iterations.sum() <= 1.25 * without.iterations.sum()
+
+
 def test_hopeless_coordinate_descent_is_abandoned_early():
     problem = text_like(n_rows=2000, n_columns=4)
     ages = np.random.default_rng(0).normal(40, 10, (2000, 1))

@@ -61,8 +61,10 @@ public:
     /// judged after `window` passes, and then whenever their number has doubled.
     Pace(double window, double patience) : window_(window), patience_(patience) {}
 
+    bool is_due(double passes) const { return passes >= std::max(window_, 2 * last_passes_); }
+
     bool is_too_slow(double passes, double gap, double target) {
-        if (passes < std::max(window_, 2 * last_passes_)) return false;
+        if (!is_due(passes)) return false;
         const double fall_per_pass = std::log(last_gap_ / gap) / (passes - last_passes_);
         last_passes_ = passes;
         last_gap_ = gap;

@@ -143,7 +143,12 @@ void LaneBlock::run_round(std::size_t round, double target) {
         shuffle_order(random);
         recentre();
         sweep(descent_of(job_.loss), weights_);
-        const LaneValues lags = lag_gaps();
+        // The lag only adds to a gap, so it decides nothing while the rest is too large.
+        const bool needs_lags = std::any_of(lanes_.begin(), lanes_.end(), [&](const Lane& lane) {
+            return lane.state == State::moving &&
+                   (lane.relative(lane.gap) <= target || lane.pace.is_due(double(lane.passes + 1)));
+        });
+        const LaneValues lags = needs_lags ? lag_gaps() : LaneValues{};
         for (std::size_t i = 0; i < lanes_.size(); ++i) {
             Lane& lane = lanes_[i];
             if (lane.state != State::moving) continue;

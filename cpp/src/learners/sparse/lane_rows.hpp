@@ -39,6 +39,8 @@ private:
     bool copy_rows(const Job& job, Worker& worker);
     bool choose_damping(const Job& job, Worker& worker);
     void apply_damping(const Job& job, Worker& worker);
+
+    double relaxation_ = 1;  // a step's length, against the one that is best for its row
 };
 
 }  // namespace ecoc::learners
