@@ -18,8 +18,8 @@ FLOORS = {
     "data": "training_set",
     "features": "census feature_space",
     "codes": "codebook decoder distinct_columns encoder options",
-    "learners": "learner learners summing",
-    "training": "automatic chunks decoding machine narrowing strategy",
+    "learners": "class_moments learner learners summing",
+    "training": "automatic chunks decoding machine narrowing online strategy",
 }
 FLOOR_OF_HEADER = {header: floor for floor, headers in FLOORS.items() for header in headers.split()}
 # Programs may rely on what a released header brings with it.

@@ -32,6 +32,7 @@ void register_decoders(py::module_& module);
 void register_learners(py::module_& module);
 void register_machine(py::module_& module);
 void register_chunks(py::module_& module);
+void register_online(py::module_& module);
 
 template <class T>
 using InputArray = py::array_t<T, py::array::c_style | py::array::forcecast>;

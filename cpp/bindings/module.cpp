@@ -13,4 +13,5 @@ PYBIND11_MODULE(_core, module) {
     register_learners(module);
     register_machine(module);
     register_chunks(module);
+    register_online(module);
 }

@@ -6,6 +6,7 @@ from ecoc._core_types.encoders import *
 from ecoc._core_types.learners import *
 from ecoc._core_types.machine import *
 from ecoc._core_types.model import *
+from ecoc._core_types.online import *
 from ecoc._core_types.predictor import *
 from ecoc._core_types.resources import *
 from ecoc._core_types.table import *

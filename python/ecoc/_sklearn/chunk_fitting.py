@@ -29,6 +29,7 @@ from ecoc._sklearn.parameters import KERNELS, Parameters, asks_for_table, is_aut
 from ecoc._sklearn.table_stage import suits_dense_inputs
 from ecoc._training.chunks import Chunk, Chunks, LocalChunks
 from ecoc._training.machine import Machine
+from ecoc._training.online import moments_for
 
 MAPPED_CHUNK_BYTES = 1 << 23  # as float64
 FEWEST_MAPPED_BYTES = 1 << 24  # a copy of less is no burden, and trains sooner
@@ -128,4 +129,5 @@ def fit_chunks(
             [partial(narrowing_on, trained.model.to_bytes(), rows.reading)],
         )
         trained = trained._replace(model=_core.Model.from_buffer(measured))
-    return Fitted(*trained, labels, seed, rows.census.fingerprint, table), machine
+    moments = moments_for(trained, rows.sample, machine.n_threads)
+    return Fitted(*trained, labels, seed, rows.census.fingerprint, table, moments), machine

@@ -18,7 +18,7 @@ from sklearn.utils.validation import check_is_fitted, validate_data
 
 from ecoc import _core
 from ecoc._codes.codebook import Codebook
-from ecoc._codes.decoders import Decoder
+from ecoc._codes.decoders import Decoder, create_decoder
 from ecoc._codes.encoders import Encoder
 from ecoc._runtime.narrowing import narrowed
 from ecoc._runtime.predictor import Predictor
@@ -39,11 +39,13 @@ from ecoc._sklearn.parameters import (
     draw_seed,
     machine_for,
 )
+from ecoc._sklearn.stream import Stream, can_learn_by_chunks, learn_chunk
 from ecoc._sklearn.table_stage import TrainingTable
 from ecoc._training.chunks import Chunk, LocalChunks
 from ecoc._training.machine import Machine
+from ecoc._training.online import moments_for
 
-PICKLE_VERSION = 3
+PICKLE_VERSION = 4
 
 
 @contextmanager
@@ -151,6 +153,32 @@ class ECOCClassifier(ClassifierMixin, Parameters):  # type: ignore[misc]
         """
         return self._fit(X, y, sample_weight)
 
+    @available_if(can_learn_by_chunks)  # type: ignore[untyped-decorator]
+    def partial_fit(
+        self,
+        X: Features,
+        y: ArrayLike,
+        classes: ArrayLike | None = None,
+        sample_weight: ArrayLike | None = None,
+    ) -> ECOCClassifier:
+        """Learns from one more chunk of rows, going on from `fit` or from the earlier chunks.
+
+        A label that is new becomes a class, if the code is "ovo" or "ovr". Other codes can't grow,
+        and need all the labels as `classes` in the first call. If a call fails or is interrupted,
+        the classifier stays as it was.
+        """
+        with unchanged_on_failure(self):
+            check_parameters(self)
+            known = getattr(self, "_learned", None)
+            X, y, sample_weight = fetched(X, y, sample_weight)
+            validate_data(self, X, y, reset=known is None, skip_check_array=True)
+            stream = learn_chunk(self, known, X, y, classes, sample_weight)
+            choice = _core.auto_decoder(stream.encoder.name, True)
+            self._learned: Fitted | Stream = stream
+            self.classes_, self.n_iter_, self.encoder_ = stream.labels, 1, stream.encoder
+            self.decoder_ = stream.decoder or create_decoder(choice.name, **choice.options)
+        return self
+
     def _fit(
         self,
         X: Features,
@@ -174,9 +202,9 @@ class ECOCClassifier(ClassifierMixin, Parameters):  # type: ignore[misc]
             machine = machine_for(self, rows, rows.table, rows.data.n_classes, seed)
             machine = replace(machine, feature_names=names)
             trained = machine.train(rows.data, start)
-            fitted = Fitted(
-                *trained, rows.labels, seed, rows.data.fingerprint(n_threads), rows.table
-            )
+            fingerprint = rows.data.fingerprint(n_threads)
+            moments = moments_for(trained, rows.data, n_threads)
+            fitted = Fitted(*trained, rows.labels, seed, fingerprint, rows.table, moments)
             self._adopt(fitted, machine, machine.encoder_of(fitted.model))
         return self
 
@@ -206,8 +234,12 @@ class ECOCClassifier(ClassifierMixin, Parameters):  # type: ignore[misc]
         is_seeded = isinstance(self.random_state, int | np.integer)
         return draw_seed(self.random_state) if is_seeded else self._fitted.seed, self._fitted.model
 
+    @property
+    def _fitted(self) -> Fitted:
+        return self._learned.fitted if isinstance(self._learned, Stream) else self._learned
+
     def _adopt(self, fitted: Fitted, machine: Machine, encoder: Encoder) -> None:
-        self._fitted: Fitted = fitted
+        self._learned = fitted
         self.classes_, self.n_iter_ = fitted.labels, fitted.n_iter
         self.encoder_, self.decoder_ = encoder, machine.decoder_of(fitted.model, encoder)
 
@@ -322,6 +354,8 @@ class ECOCClassifier(ClassifierMixin, Parameters):  # type: ignore[misc]
                 "a classifier fitted with estimator= can't become a predictor or be exported: "
                 'its learners are Python objects; pickle it, or use the built-in kernel="learned"'
             )
+        if len(self.classes_) < 2:
+            raise ValueError("a predictor needs two classes, and partial_fit has seen only one")
         precision = dtype if isinstance(dtype, str) else np.dtype(dtype).name
         model = self._model_for_export(self.classes_, self._feature_names)
         return Predictor(narrowed(model, precision, keep_margins), n_jobs, self.classes_)
@@ -387,7 +421,7 @@ class ECOCClassifier(ClassifierMixin, Parameters):  # type: ignore[misc]
 
     def _checked(self, X: Features) -> Features:
         """The predictor reads and checks the values, so that they needn't be copied here."""
-        if not hasattr(self, "_fitted"):
+        if not hasattr(self, "_learned"):
             check_is_fitted(self)
         if not hasattr(X, "columns"):
             X = as_table(X)
@@ -406,7 +440,7 @@ class ECOCClassifier(ClassifierMixin, Parameters):  # type: ignore[misc]
         return other
 
     def __sklearn_is_fitted__(self) -> bool:
-        return hasattr(self, "_fitted")
+        return hasattr(self, "_learned")
 
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()
@@ -417,9 +451,10 @@ class ECOCClassifier(ClassifierMixin, Parameters):  # type: ignore[misc]
 
     def __getstate__(self) -> dict[str, Any]:
         attributes = dict(vars(self))
-        fitted = attributes.pop("_fitted", None)
-        plain = fitted.to_plain() if fitted else None
-        return {"version": PICKLE_VERSION, "attributes": attributes, "fitted": plain}
+        state = {"version": PICKLE_VERSION, "attributes": attributes, "fitted": None}
+        if learned := attributes.pop("_learned", None):
+            state["stream" if isinstance(learned, Stream) else "fitted"] = learned.to_plain()
+        return state
 
     def __setstate__(self, state: dict[str, Any]) -> None:
         if state["version"] > PICKLE_VERSION:
@@ -427,7 +462,9 @@ class ECOCClassifier(ClassifierMixin, Parameters):  # type: ignore[misc]
         ECOCClassifier.__init__(self)  # defaults for parameters that are younger than the pickle
         self.__dict__ = {**vars(self), **state["attributes"]}
         if state["fitted"]:
-            self._fitted = Fitted.from_plain(state["fitted"])
+            self._learned = Fitted.from_plain(state["fitted"])
+        elif "stream" in state:
+            self._learned = Stream.from_plain(state["stream"])
 
 
 ECOCClassifier.__module__ = "ecoc"  # pickles use the public name

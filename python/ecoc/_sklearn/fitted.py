@@ -35,6 +35,7 @@ class Fitted:
     # Of the training rows. Pickles of version 1 hold only their count and their features' means.
     fingerprint: int | tuple[int, NDArray[np.float64]]
     table: _core.Table | None = None  # comes before the model, or the estimators
+    moments: _core.ClassMoments | None = None  # for partial_fit to go on from
     _predictors: dict[tuple[int, bool, bool], Predictor] = field(default_factory=dict, init=False)
 
     @cached_property
@@ -134,7 +135,11 @@ class Fitted:
 
     def to_plain(self) -> dict[str, Any]:
         kept = ("estimators", "n_iter", "labels", "seed", "fingerprint")
-        plain = {"model": self.model.to_bytes(), "table": plain_table(self.table)}
+        plain = {
+            "model": self.model.to_bytes(),
+            "table": plain_table(self.table),
+            "moments": self.moments and self.moments.to_bytes(),
+        }
         return plain | {name: getattr(self, name) for name in kept}
 
     @classmethod
@@ -142,6 +147,8 @@ class Fitted:
         state = state | {"model": _core.Model.from_buffer(state["model"])}
         if "fingerprint" not in state:
             state["fingerprint"] = state.pop("n_rows"), state.pop("feature_means")
+        if moments := state.get("moments"):
+            state["moments"] = _core.ClassMoments.from_bytes(moments)
         state["table"] = table_from_plain(state.get("table"))
         return cls(**state)
 

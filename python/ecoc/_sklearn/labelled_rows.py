@@ -85,7 +85,10 @@ def indexed_labels(y: ArrayLike, X: Features) -> tuple[NDArray[Any], NDArray[np.
         classes = y if labels[-1] == len(labels) - 1 else np.searchsorted(labels, y)
     else:
         labels, classes = np.unique(y, return_inverse=True)
-    check_classification_targets(labels.repeat(3))  # repeated, so as not to look like regression
+    if labels.dtype.kind not in "biuU":
+        check_classification_targets(
+            labels.repeat(3)
+        )  # repeated, so as not to look like regression
     return labels, classes.astype(np.int32)
 
 
@@ -100,6 +103,8 @@ def checked_weights(sample_weight: ArrayLike, n_rows: int) -> NDArray[np.float64
 
 
 def checked_labels(y: ArrayLike) -> NDArray[Any]:
+    if type(y) is np.ndarray and y.ndim == 1 and y.dtype.kind in "biuU":
+        return y  # scikit-learn's checks would take much of a small chunk's time
     # scikit-learn would turn pandas' nullable integers and booleans into floats.
     labels: NDArray[Any] = column_or_1d(np.asarray(y) if hasattr(y, "iloc") else y, warn=True)
     if labels.dtype.kind == "O":

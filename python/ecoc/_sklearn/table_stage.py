@@ -35,6 +35,8 @@ _MOST_DENSE_INPUTS_A_FEATURE = 8
 
 def checked_features(X: Features, min_rows: int = 1) -> Features:
     """An array or a CSR matrix of numbers. The core checks the values, since it names the row."""
+    if type(X) is np.ndarray and X.ndim == 2 and X.size and X.dtype.kind in "iuf":
+        return X
     if isinstance(X, np.ma.MaskedArray):
         X = as_matrix(X)
     return check_array(

@@ -21,6 +21,7 @@ from ecoc.cli._output import plain
 from ecoc.cli._predict import predict
 from ecoc.cli._search import search
 from ecoc.cli._train import train
+from ecoc.cli._update import update
 
 __all__ = ["main"]
 
@@ -28,6 +29,7 @@ __all__ = ["main"]
 @click.group(
     commands=[
         train,
+        update,
         predict,
         evaluate,
         compare,

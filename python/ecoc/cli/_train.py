@@ -10,7 +10,6 @@ import click
 import ecoc
 from ecoc.cli import _options
 from ecoc.cli._output import check_outputs, plain, shows_progress, write_text
-from ecoc.cli._signals import ending_cleanly
 
 if TYPE_CHECKING:
     from ecoc.cli._files.cache import Cache
@@ -55,6 +54,11 @@ _SHARE_OF_MEMORY = 0.25
     metavar="FOLDER",
     help="Where that cache goes. The default is the model's folder.",
 )
+@click.option(
+    "--updatable/--no-updatable",
+    default=None,
+    help="Store what 'ecoc update' needs. By default, wherever it can be and isn't large.",
+)
 @_options.learner_options
 @_options.file_options
 def train(
@@ -67,6 +71,7 @@ def train(
     dtype: str | None,
     stream: bool | None,
     cache_dir: str | None,
+    updatable: bool | None,
     reading: _options.ReadOptions,
     **learner: Any,
 ) -> None:
@@ -77,6 +82,7 @@ def train(
     them, and missing cells are imputed.
     """
     from ecoc.cli._training_data import TrainingData
+    from ecoc.cli._updatable import may_be_updatable
 
     if output == "-":
         raise click.UsageError("-o must name a file for the model")
@@ -92,8 +98,9 @@ def train(
             verbose=shows_progress(),
             **data.parameters(learner),
         )
+        may_be_updatable(classifier, dtype, updatable)  # refuses before the work
         data.fit(classifier)
-        lines = save_trained(classifier, data, output, dtype, learner["n_jobs"])
+        lines = save_trained(classifier, data, output, dtype, learner["n_jobs"], updatable)
     write_text("\n".join(lines))
 
 
@@ -119,13 +126,19 @@ def _forgo_if_unsuited(cache: Cache, solver: str | None, max_bytes: int | None) 
 
 
 def save_trained(
-    classifier: ecoc.ECOCClassifier, data: TrainingData, output: str, dtype: str | None, n_jobs: int
+    classifier: ecoc.ECOCClassifier,
+    data: TrainingData,
+    output: str,
+    dtype: str | None,
+    n_jobs: int,
+    updatable: bool | None = None,
 ) -> list[str]:
     """Writes the model file of a classifier that was fitted to `data`. Returns lines to print."""
     import numpy as np
 
     from ecoc._runtime.narrowing import narrowed
     from ecoc.cli._labels import stored_labels
+    from ecoc.cli._updatable import save_model, section_for
 
     dtype = dtype or ("int8" if classifier.max_bytes else "float32")
     labels = np.array(stored_labels(data.schema.classes))
@@ -136,8 +149,7 @@ def save_trained(
         model = narrowed(classifier._model_for_export(labels, names), dtype)
     predictor = ecoc.Predictor(model.with_notes(dict(data.schema.notes)), n_jobs)
     accuracy = data.accuracy_of(predictor)
-    with ending_cleanly():  # a signal waits for the core, which finishes or removes its file
-        predictor.save(output)
+    save_model(predictor._model, output, section_for(classifier, data, predictor._model, updatable))
     lines = [
         f"Read {data.n_rows:,} rows of {model.n_features:,} feature{'s' * (model.n_features > 1)}, "
         f"with {model.n_classes:,} classes in {data.label_source}",

@@ -3,6 +3,9 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <optional>
+#include <string>
+#include <string_view>
 
 #include "ecoc/model.hpp"
 #include "runtime/engine/plan_shapes.hpp"
@@ -33,5 +36,13 @@ inline bool looks_folded(const Model& model) {
 /// Checks a header, of which only `available` bytes may exist, and returns the size of the file
 /// that it states.
 std::uint64_t check_header(const unsigned char* bytes, std::size_t available);
+
+/// The optional section that lets a model go on learning. A Model never holds it.
+inline constexpr std::uint32_t update_tag = tag("UPDT");
+
+/// The payload of the first section of that name, in the bytes of a file that may be damaged.
+std::optional<std::string_view> find_section(std::string_view file, std::uint32_t name);
+/// The bytes of a file with one more optional section.
+std::string with_section(std::string file, std::uint32_t name, std::string_view payload);
 
 }  // namespace ecoc::file

@@ -53,7 +53,12 @@ Model open_model(const std::string& path, bool in_place, bool keeps_code_sparse)
     }
     // One byte more than stated shows anything that follows the end.
     read_up_to(size + 1, stream.get(), path, *bytes);
-    return deserialize(bytes->data(), bytes->size(), bytes, keeps_code_sparse);
+    // Weights that were used in place would keep in memory a section that no model reads.
+    const bool has_more =
+        file::find_section({reinterpret_cast<const char*>(bytes->data()), bytes->size()},
+                           file::update_tag)
+            .has_value();
+    return deserialize(bytes->data(), bytes->size(), has_more ? nullptr : bytes, keeps_code_sparse);
 }
 
 }  // namespace ecoc

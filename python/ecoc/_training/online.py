@@ -1,0 +1,38 @@
+"""The core's trainer for chunks, with the labels of its classes."""
+
+from __future__ import annotations
+
+from collections.abc import Hashable, Sequence
+
+from ecoc import _core
+from ecoc._training.machine import Trained
+
+MOST_WEIGHTS = 1_000_000_000  # each takes 8 bytes while a model learns
+ALWAYS_KEPT_BYTES = 4_000_000
+MOST_BYTES_A_MODEL_BYTE = 3
+
+
+def moments_for(
+    trained: Trained, sample: _core.TrainingSet | None, n_threads: int
+) -> _core.ClassMoments | None:
+    """What a model needs to go on learning, unless that is out of reach or would dwarf it.
+
+    `sample` is its training rows, or some of each class that weigh as all of them do.
+    """
+    model = trained.model
+    is_huge = model.kernel is None and len(model.bias) * model.n_kept_features > MOST_WEIGHTS
+    if sample is None or trained.estimators or is_huge:
+        return None
+    moments = _core.ClassMoments.of(sample, n_threads=n_threads)
+    most_bytes = max(ALWAYS_KEPT_BYTES, MOST_BYTES_A_MODEL_BYTE * model.n_bytes)
+    return moments if moments and len(moments.to_bytes()) <= most_bytes else None
+
+
+def class_sources(old: Sequence[Hashable], new: Sequence[Hashable]) -> list[int]:
+    """Where each of the `new` labels was among the `old`, or -1."""
+    places = {label: place for place, label in enumerate(old)}
+    return [places.get(label, -1) for label in new]
+
+
+def pruning_of(prune: float | str) -> _core.Pruning:
+    return _core.Pruning(0, True) if prune == "auto" else _core.Pruning(float(prune), False)
