@@ -27,7 +27,7 @@ def test_an_interrupted_write_leaves_the_old_file_and_nothing_else(tmp_path):
 
 
 def test_errors_name_the_target(tmp_path):
-    with pytest.raises(FileNotFoundError, match=r"missing.model"):
+    with pytest.raises(FileNotFoundError, match=r"missing.+model"):
         write(tmp_path / "missing" / "model", b"")
     with pytest.raises(OSError, match=tmp_path.name):
         write(tmp_path, b"")
@@ -86,11 +86,17 @@ def test_a_loop_of_links_and_a_missing_folder_are_errors(tmp_path):
     assert [path.name for path in tmp_path.iterdir()] == ["loop"]
 
 
-@posix_only
 def test_a_read_only_file_is_replaced_and_stays_so(tmp_path):
     (path := tmp_path / "model").touch(0o400)
+    mode = path.stat().st_mode
     write(path, b"new")
-    assert (path.read_bytes(), stat.S_IMODE(path.stat().st_mode)) == (b"new", 0o400)
+    assert (path.read_bytes(), path.stat().st_mode) == (b"new", mode)
+    assert list(tmp_path.iterdir()) == [path]
+
+
+def test_the_null_device_is_written_through():
+    write(os.devnull, b"lost")
+    assert Path(os.devnull).read_bytes() == b""
 
 
 def test_a_process_that_is_ending_can_remove_what_is_unfinished(tmp_path):

@@ -58,7 +58,8 @@ function(ecoc_configure target)
   # Without contraction, a formula rounds the same way wherever it is compiled.
   if(MSVC)
     target_compile_options(${target} PRIVATE
-      /W3 /utf-8 /fp:precise /EHsc /GR /bigobj $<$<BOOL:${ECOC_WARNINGS_AS_ERRORS}>:/WX>)
+      /permissive- /W3 /utf-8 /fp:precise /EHsc /GR /bigobj
+      $<$<BOOL:${ECOC_WARNINGS_AS_ERRORS}>:/WX>)
     target_compile_definitions(${target} PRIVATE NOMINMAX _CRT_SECURE_NO_WARNINGS)
   else()
     # Clang's -fno-fast-math warns if contraction is on, and may turn it on.
@@ -66,6 +67,11 @@ function(ecoc_configure target)
       "SHELL:-ffp-contract=off -fno-fast-math -ffp-contract=off -fexceptions -frtti"
       -Wall -Wextra -Wshadow -ffunction-sections -fdata-sections
       $<$<BOOL:${ECOC_WARNINGS_AS_ERRORS}>:-Werror>)
+    if(MINGW AND CMAKE_CXX_COMPILER_ID STREQUAL GNU)
+      # On Windows, GCC spills wide vectors to a stack that it has not aligned. It also counts on
+      # the registers that its copy of an inline function spares, but the linker may take another.
+      target_compile_options(${target} PRIVATE -Wa,-muse-unaligned-vector-move -fno-ipa-ra)
+    endif()
     # Linked with fast math, a shared library makes every process that loads it flush subnormal
     # numbers to zero. Only a later -O cancels -Ofast.
     target_link_options(${target} PRIVATE

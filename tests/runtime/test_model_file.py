@@ -131,12 +131,15 @@ def test_weights_are_used_in_place_only_when_asked(path):
     assert not np.shares_memory(ecoc.load(buffer)._model.coef, buffer)
 
 
-@on_linux
 def test_a_mapped_model_outlives_saving_over_it(path):
     mapped = ecoc.load(path, mmap=True)
-    assert str(path) in Path("/proc/self/maps").read_text()
+    if sys.platform == "linux":
+        assert str(path) in Path("/proc/self/maps").read_text()
     make_predictor(d=9).save(path)
     assert_array_equal(mapped.decision_function(X), make_predictor().decision_function(X))
+    assert ecoc.load(path).n_features_in_ == 9
+    del mapped
+    assert list(path.parent.iterdir()) == [path]
 
 
 @on_linux
@@ -173,8 +176,20 @@ except OSError as error:
         assert sorted(os.listdir(path.parent)) == [larger.name, path.name]
 
 
-def test_loading_imports_neither_scikit_learn_nor_scipy(path):
-    script = "import sys, ecoc; ecoc.load(sys.argv[1]).predict([[1, 2, 3, 4]]); print(*sys.modules)"
-    modules = subprocess.check_output([sys.executable, "-c", script, path], text=True).split()
-    assert "numpy" in modules
-    assert not {"sklearn", "scipy", "joblib"} & set(modules)
+def test_loading_and_predicting_import_numpy_alone():
+    script = """
+import sys
+at_start = set(sys.modules)
+import ecoc
+for path in sys.argv[1:]:
+    predictor = ecoc.load(path)
+    row = ["1" if "text" in path or "categories" in path else 1] * predictor.n_features_in_
+    predictor.predict([row]), predictor.predict_one(row), predictor.decision_function([row])
+print(*{name.split(".")[0] for name in set(sys.modules) - at_start} - sys.stdlib_module_names)
+"""
+    golden = Path(__file__).parents[1] / "golden"
+    names = ["votes", "int8", "kernel", "learned", "sparse", "categories", "text"]
+    command = [sys.executable, "-c", script, *(f"v1_{name}.ecoc" for name in names)]
+    packages = subprocess.check_output(command, cwd=golden, text=True).split()
+    # NumPy's compiled modules register Cython's runtime, under names that start like these.
+    assert {name for name in packages if not name.startswith(("_", "cython"))} == {"ecoc", "numpy"}

@@ -8,6 +8,7 @@
 #include "base/require.hpp"
 
 #ifdef _WIN32
+#include <fcntl.h>
 #include <io.h>
 #include <windows.h>
 #else
@@ -22,8 +23,45 @@ namespace fs = std::filesystem;
 
 #ifdef _WIN32
 
+constexpr DWORD share_all = FILE_SHARE_READ | FILE_SHARE_WRITE | FILE_SHARE_DELETE;
+
+// Unlike _wfopen, this lets the file be renamed while it is open or mapped.
 std::FILE* open_path(const fs::path& path, const std::string& mode) {
-    return _wfopen(path.c_str(), std::wstring(mode.begin(), mode.end()).c_str());
+    const bool reads = mode == "rb";
+    const DWORD creation = reads ? OPEN_EXISTING : mode == "wbx" ? CREATE_NEW : CREATE_ALWAYS;
+    const HANDLE handle = CreateFileW(path.c_str(), reads ? GENERIC_READ : GENERIC_WRITE, share_all,
+                                      nullptr, creation, FILE_ATTRIBUTE_NORMAL, nullptr);
+    if (handle == INVALID_HANDLE_VALUE) {
+        errno = std::system_category().default_error_condition(int(GetLastError())).value();
+        return nullptr;
+    }
+    const int descriptor = _open_osfhandle(reinterpret_cast<std::intptr_t>(handle), _O_BINARY);
+    if (descriptor < 0) {
+        CloseHandle(handle);
+        return nullptr;
+    }
+    std::FILE* file = _fdopen(descriptor, reads ? "rb" : "wb");
+    if (!file) _close(descriptor);
+    return file;
+}
+
+// Windows won't replace a mapped file, but will rename it, and delete it after its last use.
+void replace(const fs::path& target, const fs::path& source) {
+    const auto move = [](const fs::path& from, const fs::path& to) {
+        return MoveFileExW(from.c_str(), to.c_str(), MOVEFILE_REPLACE_EXISTING) != 0;
+    };
+    if (move(source, target)) return;
+    const std::system_error refusal(int(GetLastError()), std::system_category(), target.u8string());
+    const fs::path aside = fs::path(source).replace_extension(".old");
+    if (!move(target, aside)) throw refusal;
+    if (!move(source, target)) {
+        move(aside, target);
+        throw refusal;
+    }
+    SetFileAttributesW(aside.c_str(), FILE_ATTRIBUTE_NORMAL);  // a read-only file can't be deleted
+    const HANDLE doomed = CreateFileW(aside.c_str(), DELETE, share_all, nullptr, OPEN_EXISTING,
+                                      FILE_FLAG_DELETE_ON_CLOSE, nullptr);
+    if (doomed != INVALID_HANDLE_VALUE) CloseHandle(doomed);
 }
 
 bool flush_to_disk(std::FILE* file) { return _commit(_fileno(file)) == 0; }
@@ -43,6 +81,8 @@ std::shared_ptr<const void> map_bytes(std::FILE* file, std::size_t, const std::s
 std::FILE* open_path(const fs::path& path, const char* mode) {
     return std::fopen(path.c_str(), mode);
 }
+
+void replace(const fs::path& target, const fs::path& source) { fs::rename(source, target); }
 
 bool flush_to_disk(std::FILE* file) { return fsync(fileno(file)) == 0; }
 
@@ -85,6 +125,10 @@ Mapping map_file(std::FILE* file, const std::string& path) {
 
 ECOC_SETUP Replacement::Replacement(const std::string& path) : path_(path) {
     fs::path target = fs::u8path(path);
+#ifdef _WIN32
+    // A device, such as NUL, or a pipe, which have no status to ask for.
+    if (target.has_filename() && fs::absolute(target).native().rfind(LR"(\\.\)", 0) == 0) return;
+#endif
     const fs::file_status status = fs::status(target);  // which refuses a loop of links
     if ((fs::exists(status) && !fs::is_regular_file(status)) || !target.has_filename()) return;
     for (target = fs::absolute(target); fs::is_symlink(target);) {
@@ -114,7 +158,7 @@ ECOC_SETUP void Replacement::commit() {
     if (std::fflush(file_.get()) != 0 || (!is_direct() && !flush_to_disk(file_.get())) ||
         std::fclose(file_.release()) != 0)
         throw_errno(path_);
-    if (!is_direct()) fs::rename(fs::u8path(temporary_), fs::u8path(target_));
+    if (!is_direct()) replace(fs::u8path(target_), fs::u8path(temporary_));
     temporary_.clear();
 }
 
