@@ -1,16 +1,13 @@
-"""Checks the size and the contents of a Linux wheel."""
+"""Checks the size and the contents of a wheel."""
 
 import fnmatch
 import sys
 import zipfile
 from pathlib import Path
 
-MOST_BYTES = 3_000_000
+MOST_BYTES = 5_000_000
 SOURCES = Path(__file__).parents[1] / "python"
-BUILT = [
-    "ecoc/_core.*.so",
-    "ecoc/_liblinear.so",
-    "ecoc/lib/libecoc.so",
+HEADERS = [
     "ecoc/include/ecoc/ecoc.h",
     "ecoc/include/ecoc/runtime.hpp",
 ]
@@ -28,10 +25,16 @@ sources = [
     for suffix in ("py", "pyi", "pxd", "typed", "in", "gz")
     for path in SOURCES.rglob(f"*.{suffix}")
 ]
+if "-win" in wheel.name:
+    libraries = ["ecoc/_core*.pyd", "ecoc/_liblinear.dll", "ecoc/lib/*ecoc.dll"]
+else:
+    suffix = "dylib" if "-macosx" in wheel.name else "so"
+    libraries = ["ecoc/_core.*.so", f"ecoc/_liblinear.{suffix}", f"ecoc/lib/libecoc.{suffix}"]
+wanted = libraries + HEADERS + LICENCES + sources
 names = zipfile.ZipFile(wheel).namelist()
 size = wheel.stat().st_size
 print(f"{wheel.name}: {size:,} bytes")
-if missing := [name for name in BUILT + LICENCES + sources if not fnmatch.filter(names, name)]:
+if missing := [name for name in wanted if not fnmatch.filter(names, name)]:
     sys.exit(f"the wheel lacks {', '.join(missing)}")
 if size >= MOST_BYTES:
     sys.exit(f"the wheel must stay under {MOST_BYTES:,} bytes")

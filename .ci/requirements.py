@@ -1,4 +1,4 @@
-"""Prints requirements from pyproject.toml: `build`, `newest` or `oldest`."""
+"""Prints requirements from pyproject.toml: `build`, `newest`, `oldest` and the like."""
 
 import sys
 from pathlib import Path
@@ -9,9 +9,19 @@ settings = tomllib.loads((Path(__file__).parents[1] / "pyproject.toml").read_tex
 project = settings["project"]
 extras = project["optional-dependencies"]
 to_run = project["dependencies"] + extras["plot"] + extras["onnx"]
+to_build = settings["build-system"]["requires"]
+
+
+def oldest(requirements: list[str]) -> list[str]:
+    return [requirement.replace(">=", "==") for requirement in requirements]
+
+
 requirements = {
-    "build": settings["build-system"]["requires"],
+    "build": to_build,
+    "newest-build": to_build,
+    "oldest-build": oldest(to_build),
     "newest": to_run,
-    "oldest": [requirement.replace(">=", "==") for requirement in to_run],
+    # scikit-learn 1.6 finds no column names in the frames of polars 2.
+    "oldest": [*oldest(to_run), "polars<2"],
 }
 print(*requirements[sys.argv[1]], sep="\n")

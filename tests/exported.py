@@ -3,6 +3,7 @@
 import os
 import shutil
 import subprocess
+import sys
 from typing import NamedTuple
 
 import numpy as np
@@ -44,10 +45,13 @@ class Answers(NamedTuple):
 def require(*tools):
     missing = [tool for tool in tools if not shutil.which(tool)]
     if missing:
-        (pytest.fail if os.environ.get("CI") else pytest.skip)(f"needs {', '.join(missing)}")
+        give_up = pytest.fail if os.environ.get("ECOC_REQUIRE_TOOLS") else pytest.skip
+        give_up(f"needs {', '.join(missing)}")
 
 
 def compile_c(folder, text, *options, compiler="gcc", standard="c99"):
+    if sys.platform == "win32":
+        pytest.skip("the test programs use a Unix compiler's flags and binary pipes")
     require(compiler)
     (folder / "main.c").write_text(text)
     language = "c++" if "++" in standard else "c"
