@@ -1,5 +1,6 @@
 """Prints requirements from pyproject.toml: `build`, `newest`, `oldest` and the like."""
 
+import re
 import sys
 from pathlib import Path
 
@@ -13,7 +14,8 @@ to_build = settings["build-system"]["requires"]
 
 
 def oldest(requirements: list[str]) -> list[str]:
-    return [requirement.replace(">=", "==") for requirement in requirements]
+    """Without extras, which pip refuses in a file of constraints."""
+    return [re.sub(r"(\[.*\])?>=", "==", requirement) for requirement in requirements]
 
 
 requirements = {
@@ -22,6 +24,6 @@ requirements = {
     "oldest-build": oldest(to_build),
     "newest": to_run,
     # scikit-learn 1.6 finds no column names in the frames of polars 2.
-    "oldest": [*oldest(to_run), "polars<2"],
+    "oldest": [*oldest(to_run + extras["dask"]), "polars<2"],
 }
 print(*requirements[sys.argv[1]], sep="\n")
