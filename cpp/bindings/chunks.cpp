@@ -44,7 +44,8 @@ constexpr auto census_fields = [](auto& c) {
 };
 constexpr auto scaling_fields = [](auto& s) { return std::tie(s.mean, s.scale); };
 constexpr auto probe_fields = [](auto& p) {
-    return std::tie(p.weights, p.step, p.stiffness, p.ramp, p.sampling_rate, p.draw);
+    return std::tie(p.weights, p.step, p.stiffness, p.ramp, p.past_weights, p.past_stiffness,
+                    p.sampling_rate, p.draw);
 };
 constexpr auto pass_fields = [](auto& p) {
     return std::tie(p.loss, p.settings.c_positive, p.settings.c_negative, p.settings.fit_intercept,

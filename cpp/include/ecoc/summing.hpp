@@ -16,8 +16,11 @@ namespace ecoc {
 struct Probe {
     std::vector<double> weights;  // n_features + 1, with the intercept last
     std::vector<double> step;     // that led to them, or empty
-    // Under either hinge, a row pulls with cost * stiffness * clamp(1 - margin, 0, ramp).
+    // Under either hinge, a row pulls with cost * clamp(multiplier + stiffness * (1 - margin), 0,
+    // stiffness * ramp). Its multiplier is past_stiffness less its margin under past_weights.
     double stiffness = 0, ramp = 0;
+    std::vector<double> past_weights;  // empty where there are no multipliers
+    double past_stiffness = 0;
     /// A row joins the Hessian with a chance of this times its curvature. 0 asks for no Hessian.
     double sampling_rate = 0;
     std::uint64_t draw = 0;  // picks those rows

@@ -1,8 +1,9 @@
 // A pass at the end of a step also finds the loss's slope along that step. So a good step costs
 // one pass, and one that overshoots costs two.
 //
-// The hinge is smoothed over a ramp that ends at its corner, which narrows until the duality gap
-// closes.
+// The hinge is solved in rounds, by the method of multipliers as in common/hinge_solver.cpp. A
+// row's multiplier can't be stored. But if it is clamped only where it is used, it is linear in the
+// weights that ended the earlier rounds, and one sum of those serves all rows.
 #include "learners/summing/descent.hpp"
 
 #include <algorithm>
@@ -17,7 +18,8 @@ namespace ecoc::learners {
 namespace {
 
 constexpr double shortest_newton_step = 0.6, shortest_secant_step = 0.2;  // that is kept as it is
-constexpr double sharpening = 4, greatest_sharpness = 1e8;
+constexpr double shortest_usual_step = 0.9;
+constexpr double sharpening = 3, greatest_sharpness = 1e8;
 constexpr double curved_rows_a_weight = 8;  // with more, the Newton decrement can be trusted
 constexpr std::size_t steps_a_diagonal = 8, n_last_objectives = 10;
 constexpr int most_idle_steps = 4;
@@ -56,7 +58,7 @@ double Descent::n_bytes(std::size_t n_features) {
 double Descent::sampling_rate() const {
     if (!asks_for_curvature_) return 0;
     const double n_wanted = n_passes_ == 0 ? sample_size_ / 4 : sample_size_;
-    return !is_newton_ || n_wanted >= n_curved_ ? HUGE_VAL : n_wanted / curvature_;
+    return is_newton_ ? n_wanted / curvature_ : HUGE_VAL;
 }
 
 Probe Descent::probe() const {
@@ -64,6 +66,8 @@ Probe Descent::probe() const {
             plain(step_),
             stiffness_,
             loss_ == Loss::hinge ? 1 / stiffness_ : HUGE_VAL,
+            plain(past_weights_),
+            past_stiffness_,
             sampling_rate(),
             Random(n_passes_).bits()};
 }
@@ -96,6 +100,10 @@ void Descent::advance(const double* findings) {
     const double decrement = -gradient_.dot(direction) / 2;
     const bool is_stuck = is_stalled() || !(decrement >= 0) || !direction.allFinite();
 
+    // Multipliers bring soft rows to the optimum too, and L-BFGS is slow on stiff ones.
+    if (loss_ == Loss::hinge && !is_newton_ && n_passes_ == 1 &&
+        tally.trace > softest_mass * n_curved_)
+        return reshape(stiffness_ * softest_mass * n_curved_ / tally.trace);
     const bool is_softened = stiffness_ < wanted_stiffness_;
     const Errors errors = errors_at(tally, decrement);
     if (!is_softened && n_passes_ > 1) {
@@ -104,10 +112,10 @@ void Descent::advance(const double* findings) {
     }
     if (is_softened && is_stuck)
         return reshape(std::min(sharpening * stiffness_, wanted_stiffness_));
-    // Once the ramp is most of the gap, only a narrower one can close it.
+    // Once the mismatch is most of the gap, only new multipliers can close it.
     if (loss_ == Loss::hinge && !is_softened && (is_stuck || errors.gap < 2 * tally.mismatch) &&
         stiffness_ < greatest_sharpness && 2 * tally.mismatch > rule_.gap * errors.objective)
-        return sharpen();
+        return begin_next_round();
     is_over_ |= is_stuck;
 
     if (start_.size() > 0 && gradient_.dot(start_) < 0) direction = start_;
@@ -118,7 +126,6 @@ void Descent::advance(const double* findings) {
 void Descent::try_step(Point step) {
     step_ = std::move(step);
     is_fitted_to_line_ = false;
-    sample_size_ *= 1.4;
     ++n_steps_;
     // A Hessian at the end of a step that will be cut short would be wasted.
     asks_for_curvature_ = is_newton_ ? !was_blocked_ && stiffness_ >= wanted_stiffness_
@@ -129,12 +136,14 @@ void Descent::try_step(Point step) {
 bool Descent::keeps_trial(const Tally& tally, double objective) {
     const double length = best_length(tally);
     const bool is_lower = objective <= objective_ + 1e-14 * std::abs(objective_);
-    if (!is_fitted_to_line_)
+    if (!is_fitted_to_line_) {
         was_blocked_ = length < (is_newton_ ? shortest_newton_step : shortest_secant_step);
+        // A Hessian of too few rows misses some curvature, and so its steps overshoot.
+        if (length < shortest_usual_step) sample_size_ *= was_blocked_ ? 4 : 2;
+    }
     const bool can_go_on = asks_for_curvature_ || !is_newton_;
     if (is_lower && can_go_on && (is_fitted_to_line_ || !was_blocked_)) return true;
 
-    if (was_blocked_) sample_size_ *= 2;
     step_ *= is_lower ? length : std::min(length, 0.9);
     // Below the shortest length the slope is a guess, so another look costs less than a Hessian.
     is_fitted_to_line_ = length > line_lengths[1] || is_lower;
@@ -165,12 +174,10 @@ void Descent::soften(const Tally& tally) {
     reshape(stiffness);
 }
 
-// Once the same rows stay on the ramp, the optimum moves in proportion to its width. Going on along
-// that line keeps them there.
-void Descent::sharpen() {
-    Point solved = base_;
-    if (last_solved_.size() > 0) base_ += (solved - last_solved_) / sharpening;
-    last_solved_ = std::move(solved);
+void Descent::begin_next_round() {
+    if (past_weights_.size() == 0) past_weights_ = Point::Zero(base_.size());
+    past_weights_ += stiffness_ * base_;
+    past_stiffness_ += stiffness_;
     reshape(sharpening * stiffness_);
 }
 

@@ -40,7 +40,7 @@ private:
     bool is_stalled();
     bool has_few_curved_rows() const;
     void soften(const Tally& tally);
-    void sharpen();
+    void begin_next_round();
     void reshape(double stiffness);
     void try_step(Point step);
     double sampling_rate() const;
@@ -55,7 +55,8 @@ private:
     double stiffness_;
     double wanted_stiffness_ = 0;  // it is raised to this by degrees
     bool was_softened_ = false;
-    Point last_solved_;  // under the hinge's last ramp
+    Point past_weights_;  // as in a Probe
+    double past_stiffness_ = 0;
 
     // The next pass is at base_ + step_, or at base_ if there is no step.
     Point base_, step_, gradient_, diagonal_;

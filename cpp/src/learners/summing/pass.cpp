@@ -19,9 +19,10 @@ Indices starts_of(const Pass& pass, std::size_t (*size_of)(std::size_t, bool)) {
     require(pass.probes.size() == pass.columns.n_columns, "a pass needs a probe for each column");
     Indices starts{0};
     for (const Probe& probe : pass.probes) {
-        require(probe.weights.size() == pass.n_features + 1 &&
-                    (probe.step.empty() || probe.step.size() == probe.weights.size()),
-                "a probe needs a weight for each feature, and an intercept");
+        for (const Vector* vector : {&probe.weights, &probe.step, &probe.past_weights})
+            require(vector->size() == pass.n_features + 1 ||
+                        (vector->empty() && vector != &probe.weights),
+                    "a probe needs a weight for each feature, and an intercept");
         starts.push_back(starts.back() + size_of(pass.n_features, probe.sampling_rate > 0));
     }
     return starts;

@@ -131,6 +131,11 @@ void StretchSums::add_batch(const Probe& probe, std::size_t first, std::size_t c
     const Ramps ramps{stiffness_.data(), corners_.data(), probe.ramp, count};
     double *const margins = margins_.data(), *const pulls = pulls_.data();
     find_products(probe.weights, first, count, margins_);
+    if (!probe.past_weights.empty()) {
+        find_products(probe.past_weights, first, count, corners_);
+        for (std::size_t r = 0; r < count; ++r)
+            corners_[r] = 1 + (probe.past_stiffness - corners_[r]) * probe.ramp;
+    }
     tally_.loss += is_logistic ? kernels.logistic_loss(costs_.data(), count, margins, pulls,
                                                        curvatures_.data())
                                : kernels.ramp_loss(ramps, margins, pulls, curvatures_.data());
