@@ -50,7 +50,9 @@ void register_trainer(py::module_& module) {
              [](const OnlineTrainer& trainer, const Decoder* decoder, const Pruning& pruning,
                 std::size_t n_threads) {
                  return released(n_threads, py::none(), [&](const Control& control) {
-                     return trainer.model(decoder, pruning, control);
+                     Model model = trainer.model(decoder, pruning, control);
+                     model.codebook = std::move(model.codebook).compacted();
+                     return model;
                  });
              })
         .def_property_readonly("moments",

@@ -187,6 +187,15 @@ def test_a_large_model_is_pruned_as_fit_would():
     assert np.mean(clf.predict(X) == whole.predict(X)) > 0.99
 
 
+def test_going_on_again_and_again_wears_no_weights_away():
+    X, y = words(900, 60_000, 40)
+    clf = ECOCClassifier(C=0.1).fit(X, y)
+    n_kept = np.count_nonzero(clf.coef_)
+    for _ in range(4):
+        clf = clf.with_decoder("auto").partial_fit(X[:1], y[:1], sample_weight=[1e-9])
+    assert 0.99 * n_kept < np.count_nonzero(clf.coef_) <= n_kept
+
+
 @pytest.mark.parametrize("fit_intercept", [True, False])
 def test_standardising_outgrows_an_odd_first_chunk(letter, fit_intercept):
     X, y, X_test, y_test = letter

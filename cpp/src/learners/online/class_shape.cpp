@@ -5,6 +5,7 @@
 
 #include "base/require.hpp"
 #include "learners/common/vectors.hpp"
+#include "simd/algebra/symmetric_matrix.hpp"
 
 namespace ecoc {
 
@@ -95,14 +96,19 @@ Matrix main_directions(const Matrix& rows, std::size_t count) {
 std::vector<float> correlations_of(const Matrix& rows, const std::vector<float>& old,
                                    const Vector& gains) {
     const std::size_t d = gains.size();
-    Matrix columns(d, Vector(rows.size()));
-    for (std::size_t r = 0; r < rows.size(); ++r)
-        for (std::size_t i = 0; i < d; ++i) columns[i][r] = rows[r][i];
+    const std::size_t strip = matrix_kernels().strip;
+    SymmetricMatrix products;
+    products.reset(d);
+    double* panel = products.panel(rows.size());
+    for (std::size_t first = 0; first < d; first += strip)
+        for (const Vector& row : rows)
+            for (std::size_t i = first; i < first + strip; ++i) *panel++ = i < d ? row[i] : 0;
+    products.add_panel(rows.size(), 1);
     std::vector<float> correlations;
     for (std::size_t j = 1; j < d; ++j)
         for (std::size_t i = 0; i < j; ++i) {
             const double kept = old.empty() ? 0 : old[correlations.size()] * gains[i] * gains[j];
-            correlations.push_back(float(kept + dot(columns[i], columns[j])));
+            correlations.push_back(float(kept + products.row(i)[j]));
         }
     return correlations;
 }

@@ -172,7 +172,7 @@ void DiagonalColumns::rescale(const Scaling& scaling, bool has_intercept) {
     scaling_ = scaling;
 }
 
-void DiagonalColumns::loosen(const std::vector<std::size_t>& columns) {
+void DiagonalColumns::loosen(const std::vector<std::size_t>& columns, double share) {
     if (columns.empty()) return;
     require_room(std::size_t(std::count_if(inputs_.begin(), inputs_.end(),
                                            [](const auto& input) { return input != nullptr; })));
@@ -181,7 +181,7 @@ void DiagonalColumns::loosen(const std::vector<std::size_t>& columns) {
         std::vector<float>& variances = changed(i).variances;
         for (const std::size_t j : columns) {
             float& variance = variances[lanes_[j]];
-            variance = 2 * variance / (1 + variance);
+            variance = float(loosened(variance, share));
         }
     }
 }

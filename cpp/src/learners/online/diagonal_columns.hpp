@@ -20,7 +20,7 @@ public:
     /// Makes room for new features. Feature i moves to places[i], which rise.
     void widen(const std::vector<std::size_t>& places, std::size_t n_features);
     void rescale(const Scaling& scaling, bool has_intercept);
-    void loosen(const std::vector<std::size_t>& columns);
+    void loosen(const std::vector<std::size_t>& columns, double share);
     void learn(const Lesson& lesson, const Control& control);
 
     std::vector<double> weights(std::size_t first, std::size_t count) const;

@@ -9,6 +9,14 @@
 #include "learners/online/online_kernels.hpp"
 
 namespace ecoc::learners {
+namespace {
+
+const OnlineKernels& kernels() {
+    static const OnlineKernels& active = simd::active_table<OnlineKernels>();
+    return active;
+}
+
+}  // namespace
 
 struct FullColumns::Column {
     Scaling scaling;
@@ -29,36 +37,21 @@ struct FullColumns::Column {
     std::size_t size() const { return weights.size(); }
     static std::size_t start_of(std::size_t i) { return (i * i - i) / 2; }
 
-    /// Makes `image` U' x, and returns x' inverse(H) x.
     double project(const double* x, Vector& image) const {
-        const auto dot_of = vector_kernels().dot;
-        double variance = 0;
-        for (std::size_t i = 0; i < size(); ++i) {
-            image[i] = x[i] + dot_of(upper.data() + start_of(i), x, i);
-            variance += diagonal[i] * image[i] * image[i];
-        }
-        return variance;
+        return kernels().project(upper.data(), diagonal.data(), x, size(), image.data());
     }
 
     /// Adds length * inverse(H) x to the weights, and then curvature * x x' to H.
     void update(const Vector& image, double length, double curvature, Vector& direction) {
-        static const OnlineKernels& kernels = simd::active_table<OnlineKernels>();
-        double total = 1;
-        for (std::size_t i = 0; i < size(); ++i) {
-            const double gain = direction[i] = diagonal[i] * image[i];
-            if (gain == 0) continue;
-            const double turn = -curvature * image[i] / total;
-            const double next = total + curvature * gain * image[i];
-            diagonal[i] *= total / next;
-            total = next;
-            kernels.exchange(upper.data() + start_of(i), turn, direction.data(), gain, i);
-        }
+        direction.resize(size() + most_lanes);
+        kernels().add_curvature(upper.data(), diagonal.data(), image.data(), curvature, size(),
+                                direction.data());
         add_multiple(length, direction, weights);
     }
 
     void rescale(const Scaling& next, bool has_intercept, Worker& worker) {
         const std::size_t n = size();
-        Vector ratios(n, 1.0), shifts(n), image(n), direction(n);
+        Vector ratios(n, 1.0), shifts(n), image(n), direction;
         for (std::size_t i = 1; i < n; ++i) {
             const bool has_varied = weights[i] != 0 || diagonal[i] != 1;
             if (has_varied) ratios[i] = next.scale[i - 1] / scaling.scale[i - 1];
@@ -140,10 +133,10 @@ void FullColumns::rescale(const Scaling& scaling, bool has_intercept) {
     has_intercept_ = has_intercept;
 }
 
-void FullColumns::loosen(const std::vector<std::size_t>& columns) {
+void FullColumns::loosen(const std::vector<std::size_t>& columns, double share) {
     for (const std::size_t j : columns) {
         const auto column = std::make_shared<Column>(*columns_[j]);
-        for (double& variance : column->diagonal) variance = 2 * variance / (1 + variance);
+        for (double& variance : column->diagonal) variance = loosened(variance, share);
         columns_[j] = column;
     }
 }
@@ -165,7 +158,6 @@ void FullColumns::learn(const Lesson& lesson, const Control& control) {
             if (cost == 0) continue;
             if (image.empty()) {
                 image.resize(n);
-                direction.resize(n);
                 const Scaling& known = columns_[j]->scaling;
                 if (known.mean != scaling_.mean || known.scale != scaling_.scale)
                     changed().rescale(scaling_, has_intercept_, worker);

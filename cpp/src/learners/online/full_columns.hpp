@@ -22,8 +22,8 @@ public:
     void regroup(const std::vector<std::size_t>& sources, const std::vector<std::int8_t>& signs);
     /// Later rows have this scaling. A column goes over to it only when it next learns.
     void rescale(const Scaling& scaling, bool has_intercept);
-    /// Halves what these columns have added to their Hessians.
-    void loosen(const std::vector<std::size_t>& columns);
+    /// Forgets that share of what these columns have added to their Hessians.
+    void loosen(const std::vector<std::size_t>& columns, double share);
     void learn(const Lesson& lesson, const Control& control);
 
     /// `count` rows of the intercept and then the weights, for rows that have scaling_of() them.

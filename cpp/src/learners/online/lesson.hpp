@@ -65,6 +65,11 @@ struct Lesson {
     Step step(double margin, double variance, double cost) const;
 };
 
+/// The reciprocal of a curvature, once that share of what rows added to it is forgotten.
+inline double loosened(double variance, double share) {
+    return variance / (1 - share + share * variance);
+}
+
 /// How a column's weights and Hessian change when its inputs' scaling does, so that the penalty is
 /// on the weights of the new inputs.
 struct Rescaling {

@@ -11,8 +11,17 @@ struct OnlineKernels {
     /// lanes. A lane's bits don't depend on its place.
     void (*multiply)(const float* const* weights, const std::uint32_t* inputs, const double* values,
                      std::size_t n_values, std::size_t first, std::size_t count, float* outputs);
-    /// At once, column += turn * sum and sum += gain * column.
-    void (*exchange)(double* column, double turn, double* sum, double gain, std::size_t count);
+
+    // These take an inverse Hessian as U D U': `upper` is U above its diagonal of ones, column by
+    // column, and `diagonal` is D.
+
+    /// Makes `image` U' x, and returns x' inverse(H) x.
+    double (*project)(const double* upper, const double* diagonal, const double* x,
+                      std::size_t size, double* image);
+    /// From that image, makes `direction` inverse(H) x, and then adds curvature * x x' to H.
+    /// `direction` has room for size + most_lanes.
+    void (*add_curvature)(double* upper, double* diagonal, const double* image, double curvature,
+                          std::size_t size, double* direction);
 };
 
 }  // namespace ecoc::learners

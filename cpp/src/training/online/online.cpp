@@ -34,6 +34,21 @@ void take_out(const Scaling& scaling, std::size_t i, double& weight, double& int
     intercept -= weight * scaling.mean[i];
 }
 
+// The automatic rule drops a share of a column each time, and would wear a model away over many
+// updates. So weights also stay if they are no smaller than `least`, unless that is 0.
+SparseColumn kept_of(const SparseColumn& all, const Pruner& pruner, double least) {
+    SparseColumn kept = pruner.kept(all), more;
+    if (least == 0) return kept;
+    for (std::size_t p = 0, next = 0; p < all.inputs.size(); ++p) {
+        const bool is_kept = next < kept.inputs.size() && kept.inputs[next] == all.inputs[p];
+        next += is_kept;
+        if (!is_kept && std::abs(all.values[p]) < least) continue;
+        more.inputs.push_back(all.inputs[p]);
+        more.values.push_back(all.values[p]);
+    }
+    return more;
+}
+
 // Whether fit would prune a model of this shape.
 bool is_large(const RunningSpace& space, const ClassMoments& moments) {
     if (!moments.is_sparse() || space.has_kernel()) return false;
@@ -92,7 +107,6 @@ OnlineTrainer::OnlineTrainer(const Model& trained, const ClassMoments& moments,
                 moments,
                 {trained, *ghosts, settings.features, control}};
     state.facts.n_steps = n_steps;
-    state.facts.was_pruned = trained.weights.n_sparse.has_value();
     state.begin(trained.codebook, &trained);
     state.recall(*ghosts, control);
     *this = OnlineTrainer(std::move(state));
@@ -113,7 +127,7 @@ OnlineTrainer OnlineTrainer::learned(const TrainingSet& chunk, const Control& co
     std::visit(
         [&](auto& columns) {
             columns.rescale(state.space.scaling(), state.facts.fit_intercept);
-            columns.loosen(plan.loosened);
+            columns.loosen(plan.loosened, plan.forgotten_share);
         },
         *state.columns);
     state.teach(&rows, ghosts ? &*ghosts : nullptr, plan, control);
@@ -161,7 +175,7 @@ Model OnlineTrainer::model(const Decoder* decoder, const Pruning& pruning,
     check_pruning(pruning);
     require(pruning.threshold == 0 || !space.has_kernel(), "a kernel's weights can't be pruned");
     std::optional<Pruner> pruner;
-    if (pruning.is_automatic ? facts.was_pruned || is_large(space, moments)
+    if (pruning.is_automatic ? facts.least_kept > 0 || is_large(space, moments)
                              : pruning.threshold > 0) {
         std::vector<double> reaches;
         for (std::size_t i = 0; pruning.is_automatic && i < d; ++i)
@@ -190,7 +204,8 @@ Model OnlineTrainer::model(const Decoder* decoder, const Pruning& pruning,
             SparseColumn all;
             for (std::uint32_t i = 0; i < d; ++i)
                 if (own[i] != 0) all.inputs.push_back(i), all.values.push_back(own[i]);
-            SparseColumn& kept = weights.sparse[j] = pruner->kept(all);
+            SparseColumn& kept = weights.sparse[j] =
+                kept_of(all, *pruner, pruning.is_automatic ? state_->facts.least_kept : 0);
             for (std::size_t p = 0; p < kept.inputs.size(); ++p)
                 take_out(scaling, kept.inputs[p], kept.values[p], intercept);
         }
@@ -202,7 +217,7 @@ Model OnlineTrainer::model(const Decoder* decoder, const Pruning& pruning,
     });
 
     Model model = space.fold(std::move(weights));
-    model.codebook = CodeMatrix(*code).compacted();
+    model.codebook = *code;
     model.encoder = facts.encoder;
     const Choice choice = auto_decoder(facts.encoder);
     const auto chosen = decoder ? nullptr : create_decoder(choice.name, choice.options);

@@ -5,6 +5,8 @@ namespace {
 
 // Among more, a new class is too small a part of a column for the rest to be worth rehearsing.
 constexpr std::size_t most_classes_loosened = 128;
+// Ghosts are poorer than rows, so they replace only a few times the new classes' share of a column.
+constexpr double rehearsal_a_newcomer = 8;
 
 // Calls visit(k, place) for each entry of a class that has weight, with its place in
 // side_weights().
@@ -46,6 +48,9 @@ Rehearsal plan_rehearsal(const CodeMatrix& code, const std::vector<double>& past
 
     Rehearsal plan{std::vector<learners::ColumnShares>(L), std::vector<double>(K), {}};
     const double typical = median_of_positive(past);
+    double n_newcomers = 0;
+    for (std::size_t k = 0; k < K; ++k) n_newcomers += past[k] == 0 && fresh[k] > 0;
+    plan.forgotten_share = std::min(0.5, rehearsal_a_newcomer * n_newcomers / double(K));
     bool needs_ghosts = false;
     for (std::size_t j = 0; j < L; ++j) {
         const double *had = &before[2 * j], *gets = &added[2 * j];
@@ -58,7 +63,7 @@ Rehearsal plan_rehearsal(const CodeMatrix& code, const std::vector<double>& past
         for (const std::size_t side : {0u, 1u}) {
             double& debt = owed[2 * j + side];
             if (is_born) debt = had[side];
-            if (loosens) debt += (had[side] - debt) / 2;
+            if (loosens) debt += (had[side] - debt) * plan.forgotten_share;
             const double paid = std::clamp(pace * had[side] - gets[side], 0.0, debt);
             if (paid == 0) continue;
             debt -= paid;

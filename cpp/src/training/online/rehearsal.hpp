@@ -11,6 +11,7 @@ struct Rehearsal {
     std::vector<double> ghost_shares;            // K: the most that any column wants of a class
     /// Columns that had learned before one of their classes came, and must now give way to it.
     std::vector<std::size_t> loosened;
+    double forgotten_share = 0;  // of what those had learned, which they then owe
 };
 
 /// For a chunk whose classes weigh `fresh`, after rows that weighed `past`. `owed` is the weight

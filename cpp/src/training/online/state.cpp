@@ -39,6 +39,16 @@ void add_row(const TrainingSet& mapped, std::size_t row, double constant, bool l
     });
 }
 
+double least_kept_by(const Weights& pruned) {
+    std::vector<double> least(pruned.n_outputs, HUGE_VAL);
+    for (std::size_t i = 0; i < pruned.n_inputs; ++i)
+        pruned.for_each_of_input(i, [&](std::size_t j, double weight) {
+            least[j] = std::min(least[j], std::abs(weight));
+        });
+    std::sort(least.begin(), least.end());
+    return least[(least.size() - 1) / 2];
+}
+
 }  // namespace
 
 bool OnlineTrainer::State::has_room_for_full(std::size_t n_columns) const {
@@ -57,6 +67,7 @@ void OnlineTrainer::State::begin(const CodeMatrix& first_code, const Model* trai
     // A diagonal can't hold how an intercept makes up for the features' means.
     if (!is_full && !moments.is_sparse() && facts.fit_intercept) space.centre();
     Weights weights = trained ? space.unfold(*trained) : Weights();
+    if (weights.n_sparse && !space.has_kernel()) facts.least_kept = least_kept_by(weights);
     if (is_full)
         columns =
             FullColumns(L, space.scaling(), weights.n_sparse ? weights.written_out() : weights);

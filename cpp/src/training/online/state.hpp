@@ -19,14 +19,15 @@ struct OnlineTrainer::State {
         bool fit_intercept;
         std::uint64_t seed;
         std::string encoder;
-        bool was_pruned = false;  // the model that it went on from
+        /// If it went on from a pruned model, the smallest weight that a typical column had kept.
+        double least_kept = 0;
         std::uint64_t n_steps = 0;
         double row_length = 0, n_measured = 0;  // a typical mapped row's, and of how many
         std::vector<double> owed = {};          // see plan_rehearsal()
 
         template <class Self, class Visit>
         static void for_each_field(Self& self, Visit visit) {
-            visit(self.loss, self.c, self.fit_intercept, self.seed, self.encoder, self.was_pruned,
+            visit(self.loss, self.c, self.fit_intercept, self.seed, self.encoder, self.least_kept,
                   self.n_steps, self.row_length, self.n_measured, self.owed);
         }
     };
