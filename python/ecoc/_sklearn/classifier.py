@@ -75,81 +75,102 @@ def _warn_of_absent_classes(rows: LabelledRows, decoder: Decoder) -> None:
 class ECOCClassifier(ClassifierMixin, Parameters):  # type: ignore[misc]
     """Multiclass classification by one binary learner for each column of a code.
 
+    The code splits the classes into binary problems, and a decoder combines the learners' answers
+    into one class. The defaults choose both to suit the data.
+
     Parameters
     ----------
     encoder : "auto", a name from `ecoc.encoders()`, Encoder, Codebook or matrix
-        The code. Its rows are in the order of `classes_`.
+        The code, which says what the binary problems are. Its rows are in the order of `classes_`.
     decoder : "auto", a name from `ecoc.decoders()` or Decoder
+        How the learners' margins become a score for each class. "auto" chooses one that suits
+        the code.
     loss : "squared_hinge", "hinge" or "logistic"
+        The loss that each learner minimises. The two hinges give a linear support vector machine,
+        and "logistic" gives logistic regression.
     C : float
-        The weight of the loss against the L2 penalty.
-    tol, max_iter : float, int
-        When a column's solver stops.
+        The weight of the loss against the L2 penalty. A smaller value regularises more.
+    tol : float
+        How near its optimum a learner must come before its training stops.
+    max_iter : int
+        The most iterations for one learner. A `ConvergenceWarning` names those that needed more.
     fit_intercept : bool
-        The intercept is a regularised weight on a constant feature, as in LIBLINEAR.
+        Whether each learner has an intercept. It is regularised like a weight, as in LIBLINEAR.
     solver : "auto", "joint", "liblinear" or "mined"
-        "mined" is for sparse rows and thousands of classes. Each column trains only on the rows
-        that it finds hard, which comes near the optimum. "auto" uses it where the rest are slow.
+        "joint" trains the columns together, so that they share work. "liblinear" calls LIBLINEAR
+        for each column. "mined" is for sparse rows with thousands of classes: it skips the easy
+        rows, and so only comes near the optimum. "auto" is "joint", or "mined" where that would
+        be slow.
     prune : "auto" or float
-        Weights smaller than this are dropped, and the rest are stored sparsely. 0 keeps them all.
-        "auto" prunes only large models of sparse rows.
+        Weights of a smaller magnitude are dropped, and the rest are stored sparsely. 0 keeps them
+        all. "auto" prunes only large models of sparse rows.
     standardize : bool
-        Trains on features of variance 1. The model still takes raw features.
+        Whether to scale each feature to variance 1 for training. The model still takes raw
+        features.
     kernel : None, "learned" or "rbf"
-        "learned" trains a projection and a few landmarks, and is the faster and smaller. "rbf"
-        approximates `sklearn.svm.SVC`.
+        None gives a linear model. "learned" trains a projection and a few landmarks, and is the
+        faster and smaller kernel. "rbf" approximates `sklearn.svm.SVC`.
     gamma : float, "scale" or "auto"
-        As in `sklearn.svm.SVC`. For "learned" it is only where learning starts.
+        How narrow the kernel is, as in `sklearn.svm.SVC`. For "learned" it only sets where
+        learning starts.
     n_components : int or "auto"
-        The kernel's landmarks.
+        The number of landmarks, which are the points that the kernel compares a row with.
     n_projections : int or "auto"
-        The dimensions into which "learned" projects the rows.
+        The number of dimensions into which the learned kernel projects a row.
     max_bytes : int or None
-        Settings left at "auto" are chosen to keep `to_predictor("int8").n_bytes` within this.
+        A limit on `to_predictor("int8").n_bytes`. Settings left at "auto" are chosen to meet it.
     categorical_features : "from_dtype", None, or a list of positions, names or Booleans
-        Columns of words are categories. So are those listed or, by default, those that a data
-        frame has as categoricals. An unseen category adds nothing to the margins.
+        The features to read as categories, besides columns of words. By default they are a data
+        frame's categorical columns. With None there are no categories, and words are an error.
+        A category that training never saw adds nothing to the margins.
     missing : "error" or "impute"
-        "impute" fills a gap in numbers with the training median, and makes one in categories a
-        category of its own.
+        What a missing value does. "impute" fills a missing number with the training median, and
+        makes a missing category a category of its own.
     estimator : scikit-learn classifier or None
-        Replaces the built-in linear learner, and with it `loss` to `max_bytes`.
+        A classifier to use in place of the built-in linear learner. The parameters from `loss` to
+        `max_bytes` then don't apply, and the model can't become a predictor.
     probability : bool
-        Calibrates `predict_proba` on held-out rows. It costs no accuracy.
+        Whether to provide `predict_proba`. It is calibrated on held-out rows, which makes `fit`
+        slower but costs no accuracy.
     cost_matrix : array of shape (n_classes, n_classes) or None
-        Entry [k, j] is the cost of predicting j for a row of class k. It needs `probability`.
+        Entry [k, j] is the cost of predicting j for a row of class k. `predict` then gives the
+        class of least expected cost. It needs `probability=True`.
     class_weight : dict, "balanced" or None
-        Each row weighs as its own class, in every column.
+        Each class's weight, which its rows have in every column. "balanced" gives all classes the
+        same total weight.
     warm_start : bool
-        Begins from the previous fit's weights.
+        Whether `fit` begins from the previous fit's weights.
     n_jobs : int or None
-        Threads for training and prediction. The results don't depend on it.
+        The number of threads that train and predict, or -1 for every core. The results don't
+        depend on it.
     random_state : int, NumPy generator or None
+        The seed for random codes, landmarks, folds and solvers. Pass an integer to get the same
+        model from every fit.
     verbose : bool
-        Shows a progress bar on standard error.
+        Whether to show progress bars on standard error.
 
     Attributes
     ----------
     classes_ : array of shape (n_classes,)
-    codebook_ : Codebook
+        The labels, sorted. Scores and probabilities come in this order.
     encoder_, decoder_ : Encoder, Decoder
-    coef_ : array of shape (n_columns, n_features); with a kernel, (n_columns, n_landmarks)
-        With categories, it has a weight for each of `input_names_`. For a pruned model that is
-        too large for an array, it is a SciPy CSR matrix.
-    input_names_ : the names of the numeric features, and then "feature=category" for each category
-    intercept_ : array of shape (n_columns,)
-    estimators_ : list of n_columns classifiers, only with `estimator`
-    n_iter_ : int, the most that any column took
-    n_features_in_, feature_names_in_
+        The encoder and the decoder in use, which show what "auto" chose.
+    n_iter_ : int
+        The most iterations that any column took.
+    n_features_in_ : int
+        The number of features in a row.
+    feature_names_in_ : array of shape (n_features,)
+        The features' names, if the training rows had any.
     """
 
     def fit(
         self, X: Features, y: ArrayLike, sample_weight: ArrayLike | None = None
     ) -> ECOCClassifier:
-        """Trains every column. Rows of weight zero are as if absent.
+        """Trains a new model on the rows `X` and their labels `y`.
 
-        The rows of a Dask array or frame stay where they lie, and a memory map isn't copied.
-        If it fails or is interrupted, the previous model stays usable.
+        `X` may be an array, a sparse matrix or a data frame. For more rows than fit in memory, it
+        may be a memory map, or a Dask array or frame, whose rows stay on their workers. Rows of
+        weight zero are ignored. If `fit` fails or is interrupted, the previous model stays usable.
         """
         return self._fit(X, y, sample_weight)
 
@@ -251,7 +272,10 @@ class ECOCClassifier(ClassifierMixin, Parameters):  # type: ignore[misc]
 
     @lazy_on_dask
     def decision_function(self, X: Features) -> NDArray[np.float64]:
-        """Scores of shape (n_rows, n_classes); for two classes, the second's less the first's."""
+        """Each row's score for every class, of shape (n_rows, n_classes). The highest wins.
+
+        With two classes, a row gets one number, which is the second's score less the first's.
+        """
         predictor, inputs = self._predictor_for(X)
         scores = predictor.decision_function(inputs)
         return scores[:, 1] - scores[:, 0] if scores.shape[1] == 2 else scores
@@ -259,7 +283,10 @@ class ECOCClassifier(ClassifierMixin, Parameters):  # type: ignore[misc]
     @available_if(_has_probabilities)  # type: ignore[untyped-decorator]
     @lazy_on_dask
     def predict_proba(self, X: Features) -> NDArray[np.float64]:
-        """Of shape (n_rows, n_classes). Without costs, the largest is `predict`'s class."""
+        """Each row's probability for every class. It needs `probability=True`.
+
+        Unless there is a `cost_matrix`, the likeliest class is the one that `predict` gives.
+        """
         predictor, inputs = self._predictor_for(X)
         return predictor.predict_proba(inputs)
 
@@ -297,7 +324,7 @@ class ECOCClassifier(ClassifierMixin, Parameters):  # type: ignore[misc]
         )
 
     def explain(self, x: Features) -> Explanation:
-        """For one row: its label, the runner-up, and the features and learners that decided."""
+        """Tells why one row got its label, by the features and the learners that decided it."""
         if isinstance(x, Mapping) and not is_sparse(x):
             raise TypeError("explain takes a row as a list, an array or a series, not as a dict")
         if np.ndim(x) == 1 and hasattr(x, "iloc"):
@@ -318,7 +345,7 @@ class ECOCClassifier(ClassifierMixin, Parameters):  # type: ignore[misc]
         """A fitted copy with the same columns and another decoder.
 
         Decoders that learn from rows need `X` and `y`, and so does `probability=True`. The training
-        rows give what `fit` would have. Any other rows are taken to be held out.
+        rows give the model that `fit` would have made. Any other rows count as held out.
         """
         check_is_fitted(self)
         if (X is None) != (y is None):
@@ -342,11 +369,11 @@ class ECOCClassifier(ClassifierMixin, Parameters):  # type: ignore[misc]
     def to_predictor(
         self, dtype: DTypeLike = "float32", n_jobs: int | None = 1, keep_margins: bool = False
     ) -> Predictor:
-        """An immutable predictor in "float32", "float64" or "int8", to run, save or export.
+        """The model as a `Predictor` in "float32", "float64" or "int8", to run, save or export.
 
         It warns if that precision changed many training rows' labels when `fit` tried it.
-        `keep_margins` is for the C API's `ecoc_margins`: it leaves a linear decoder apart from
-        the weights, which is slower.
+        Set `keep_margins` if you need `ecoc_margins` in the C API. A linear decoder then isn't
+        multiplied into the weights, so prediction is slower.
         """
         check_is_fitted(self)
         if self._fitted.estimators is not None:
@@ -369,6 +396,7 @@ class ECOCClassifier(ClassifierMixin, Parameters):  # type: ignore[misc]
 
     @property
     def input_names_(self) -> NDArray[Any]:
+        """The names of the numeric features, and then "feature=category" for each category."""
         check_is_fitted(self)
         names = self._feature_names or [f"x{i}" for i in range(self.n_features_in_)]
         if table := self._fitted.table:
@@ -377,11 +405,17 @@ class ECOCClassifier(ClassifierMixin, Parameters):  # type: ignore[misc]
 
     @property
     def codebook_(self) -> Codebook:
+        """The code, with a row for each class and a column for each learner."""
         check_is_fitted(self)
         return self._fitted.codebook
 
     @property
     def coef_(self) -> Any:
+        """The learners' weights for raw features, of shape (n_columns, n_features). Read-only.
+
+        With categories, a learner has a weight for each of `input_names_`. With a kernel, it has
+        one for each landmark. A pruned model that is too large for an array gives a CSR matrix.
+        """
         model, table = self._linear_model("coef_"), self._fitted.table
         # Selectors take whatever coef_ holds for the features' weights, and have no hook to ask by.
         reader = sys._getframe(1).f_globals.get("__name__", "")
@@ -402,12 +436,14 @@ class ECOCClassifier(ClassifierMixin, Parameters):  # type: ignore[misc]
 
     @property
     def intercept_(self) -> NDArray[np.float64]:
+        """The learners' intercepts, of shape (n_columns,). Read-only."""
         intercept = self._linear_model("intercept_").bias
         intercept.flags.writeable = False  # like coef_, since a change would alter no prediction
         return intercept
 
     @property
     def estimators_(self) -> list[Any]:
+        """With `estimator`, each column's fitted classifier. There is then no `coef_`."""
         check_is_fitted(self)
         if self._fitted.estimators is None:
             raise AttributeError("estimators_ exists only with estimator=; see coef_")
