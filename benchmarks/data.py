@@ -17,6 +17,7 @@ import real_data
 
 EMBEDDING_MODEL = "Xenova/all-MiniLM-L6-v2"  # sentence-transformers' model, as ONNX
 ROOT_SYNSET = "00001740"
+BLOCK_ROWS, BLOCK_FEATURES = 50_000, 50
 
 
 def _existing(path: Path, package: str) -> Path:
@@ -90,6 +91,16 @@ def synthetic(n_classes: int, seed: int = 0) -> Split:
     weighting = TfidfTransformer()
     X_train = weighting.fit_transform(counts(y_train))
     return Split(X_train, y_train, weighting.transform(counts(y_test)), y_test)
+
+
+def gaussian_block(seed: int, n_classes: int = 10) -> tuple[np.ndarray, np.ndarray]:
+    """Classes that overlap, in features that are correlated and differ in scale."""
+    d = BLOCK_FEATURES
+    fixed, rng = np.random.default_rng(0), np.random.default_rng(1 + seed)
+    centres = 0.4 * fixed.normal(size=(n_classes, d))
+    mixing = (fixed.normal(size=(d, d)) / d**0.5 + np.eye(d)) * fixed.uniform(0.3, 3, d)
+    y = rng.integers(n_classes, size=BLOCK_ROWS)
+    return ((centres[y] + rng.normal(size=(BLOCK_ROWS, d))) @ mixing).round(3), y
 
 
 @dataclass(frozen=True)

@@ -19,7 +19,7 @@ LOSSES = {
     "hinge": lambda margins: np.maximum(0, 1 - margins),
     "logistic": lambda margins: np.logaddexp(0, -margins),
 }
-COLUMNS_AT_ONCE = 64
+COLUMNS_AT_ONCE, ROWS_AT_ONCE = 64, 50_000
 
 
 def timed(call: Callable[[], object]):
@@ -60,6 +60,17 @@ def objectives(X, y, code, weights: _core.ColumnWeights, spec: LearnerSpec) -> n
         margins = sides * (X @ weights.coef[block].T + weights.intercept[block])
         costs = spec.c_positive * (sides > 0) + spec.c_negative * (sides < 0)
         values[block] += (costs * LOSSES[spec.loss](margins)).sum(axis=0)
+    return values
+
+
+def fitted_objectives(clf, X, y) -> np.ndarray:
+    """The same for an `ECOCClassifier`, over so many rows that they are taken in blocks."""
+    values = ((clf.coef_**2).sum(axis=1) + clf.intercept_**2) / 2
+    for first in range(0, len(y), ROWS_AT_ONCE):
+        block = slice(first, first + ROWS_AT_ONCE)
+        sides = np.asarray(clf.codebook_)[y[block]]
+        losses = LOSSES[clf.loss](sides * (X[block] @ clf.coef_.T + clf.intercept_))
+        values += clf.C * (losses * (sides != 0)).sum(axis=0)
     return values
 
 

@@ -3,6 +3,7 @@
 
 #include "bindings.hpp"
 #include "ecoc/machine.hpp"
+#include "features/nystroem.hpp"
 
 namespace ecoc::bindings {
 namespace {
@@ -55,16 +56,42 @@ constexpr auto code_fields = [](auto& c) {
     return std::tie(c.n_classes, c.common, c.starts, c.classes, c.values);
 };
 
+constexpr auto rbf_fields = [](auto& k) { return std::tie(k.offset, k.scale, k.landmarks); };
+
+// Its Cholesky factor is larger than its landmarks, so it is found again.
+py::tuple kernel_state(const RbfMap& rbf) {
+    const Weights& projection = rbf.projection;
+    std::vector<double> coef(projection.n_outputs * projection.n_inputs);
+    for (std::size_t i = 0; i < projection.n_inputs; ++i)
+        projection.for_each_of_input(
+            i, [&](std::size_t j, double weight) { coef[j * projection.n_inputs + i] = weight; });
+    return py::make_tuple(state_of(rbf_fields(rbf)), plain(coef), plain(projection.bias));
+}
+
+std::shared_ptr<const NystroemMap> restored_kernel(const py::tuple& state) {
+    RbfMap rbf;
+    std::vector<double> coef, bias;
+    restore_all(rbf_fields(rbf), state[0]);
+    restore(coef, py::object(state[1]));
+    restore(bias, py::object(state[2]));
+    if (!bias.empty())
+        rbf.projection = Weights::from_coefficients(coef.data(), coef.size() / bias.size(), bias);
+    return released(1, py::none(), [&](const Control& control) {
+        return std::make_shared<const NystroemMap>(std::move(rbf), control);
+    });
+}
+
 py::tuple map_state(const RowMap& map) {
-    if (map.nystroem) throw py::type_error("a kernel's map can't be pickled");
     return py::make_tuple(plain(map.kept),
-                          map.scaling ? state_of(scaling_fields(*map.scaling)) : py::tuple());
+                          map.scaling ? state_of(scaling_fields(*map.scaling)) : py::tuple(),
+                          map.nystroem ? kernel_state(map.nystroem->rbf()) : py::tuple());
 }
 
 RowMap restored_map(const py::tuple& state) {
     RowMap map;
     restore(map.kept, py::object(state[0]));
     if (py::len(state[1]) > 0) restore_all(scaling_fields(map.scaling.emplace()), state[1]);
+    if (py::len(state[2]) > 0) map.nystroem = restored_kernel(state[2]);
     return map;
 }
 

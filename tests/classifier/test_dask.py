@@ -66,6 +66,14 @@ def test_a_frame_may_have_words_gaps_and_empty_partitions():
     )
 
 
+@pytest.mark.parametrize("kernel", ["rbf", "learned"])
+def test_a_kernel_travels_to_the_workers(kernel):
+    X, y = blobs(n_rows=400)
+    clf = ECOCClassifier(kernel=kernel, n_components=12, standardize=True, random_state=0)
+    scores = clf.fit(in_blocks(X, 200), y).binary_outputs(X)
+    np.testing.assert_allclose(scores, clone(clf).fit(X, y).binary_outputs(X), atol=0.01)
+
+
 def test_the_bits_depend_on_the_chunks_alone(client, monkeypatch):
     X, y = blobs()
     monkeypatch.setattr(cluster_chunks, "FAN_IN", 2)
