@@ -95,21 +95,37 @@ def test_accidents(cli, monkeypatch, error, message):
 
 
 @posix_only
-@pytest.mark.parametrize("accident", ["Ctrl-C", "closed pipe"])
-def test_a_real_process_ends_in_one_line(accident):
+def test_ctrl_c_ends_a_real_process_in_one_line():
     pipes = dict.fromkeys(("stdin", "stdout", "stderr"), subprocess.PIPE)
     with subprocess.Popen([*ECOC, "predict", "m"], **pipes) as process:
-        if accident == "closed pipe":
-            process.stdout.close()
-            process.stdin.write(as_text(ROWS).encode())
-            process.stdin.close()
-        else:  # more than a pipe holds, so it is reading by now, and will wait for the rest
-            process.stdin.write(as_text(ROWS * 400).encode())
-            process.stdin.flush()
-            process.send_signal(signal.SIGINT)
-            process.stdin.close()  # a terminal's Ctrl-C ends the writer too
-        assert process.wait(60) == (130 if accident == "Ctrl-C" else 141)
+        # More than a pipe holds, so it is reading by now, and will wait for the rest.
+        process.stdin.write(as_text(ROWS * 400).encode())
+        process.stdin.flush()
+        process.send_signal(signal.SIGINT)
+        process.stdin.close()  # a terminal's Ctrl-C ends the writer too
+        assert process.wait(60) == 130
         assert len(process.stderr.readlines()) == 1
+
+
+@pytest.fixture
+def closed_pipe():
+    reader, writer = os.pipe()
+    os.close(reader)
+    with open(writer, "wb") as pipe:
+        yield pipe
+
+
+@posix_only
+@pytest.mark.parametrize("line", ["predict m a.csv", "evaluate m a.csv", "--help"])
+def test_a_closed_pipe_ends_a_command_quietly(closed_pipe, line):
+    done = subprocess.run([*ECOC, *line.split()], stdout=closed_pipe, stderr=subprocess.PIPE)
+    assert (done.returncode, done.stderr) == (141, b"")
+
+
+@posix_only
+def test_a_warning_may_meet_the_closed_pipe_first(closed_pipe):
+    command = [*ECOC, "predict", "m", save("gap.csv", [NAMES, ["8", "", "0", "ant"]])]
+    assert subprocess.run(command, stdout=closed_pipe, stderr=closed_pipe).returncode == 141
 
 
 @pytest.mark.skipif(not os.path.exists("/dev/full"), reason="needs /dev/full")

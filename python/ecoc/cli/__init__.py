@@ -25,6 +25,8 @@ from ecoc.cli._update import update
 
 __all__ = ["main"]
 
+_CLOSED_PIPE = 141  # what a shell reports of a program that SIGPIPE ended
+
 
 @click.group(
     commands=[
@@ -71,6 +73,9 @@ def main(arguments: Sequence[str] | None = None) -> int:
         warnings.showwarning = lambda message, *_, **__: _tell("warning", str(message))
         try:
             _run(sys.argv[1:] if arguments is None else arguments)
+        except BrokenPipeError:  # the reader has all that it wants, as `head` does
+            _settle_output()
+            return _CLOSED_PIPE
         except (Exception, KeyboardInterrupt) as error:
             status, message = _explain(error)
             _tell("error", message)
@@ -97,8 +102,6 @@ def _explain(error: BaseException) -> tuple[int, str]:
             return 2, f"{error.format_message()} (see '{command} --help')"
         case KeyboardInterrupt():
             return 130, "interrupted"
-        case BrokenPipeError():
-            return 141, "the output's reader closed the pipe"
         case MemoryError():
             return 1, f"out of memory: {error}".removesuffix(": ")
         case OSError(strerror=str(reason)):
@@ -115,8 +118,8 @@ def _tell(kind: str, message: str) -> None:
 
 def _settle_output() -> None:
     """Drops output that can't be written, or Python would report it again as it exits."""
-    try:
-        if sys.stdout:
-            sys.stdout.flush()
-    except OSError:
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+    for stream in filter(None, (sys.stdout, sys.stderr)):
+        try:
+            stream.flush()
+        except OSError:
+            os.dup2(os.open(os.devnull, os.O_WRONLY), stream.fileno())
