@@ -10,6 +10,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from numpy.testing import assert_allclose, assert_array_equal
 from scipy import sparse
+from sklearn.utils import estimator_html_repr
 
 import ecoc
 from documents import documents
@@ -226,8 +227,14 @@ def test_a_decoder_that_needs_every_entry_keeps_a_short_code():
 
 def test_a_notebook_does_not_write_the_weights_out(rows):
     clf = ECOCClassifier(prune=0.05).fit(*rows)
-    assert dict(inspect.getmembers(clf))["coef_"].shape == (120, 3000)
+    assert "intercept_" in dict(inspect.getmembers(clf))
+    assert "ECOCClassifier" in estimator_html_repr(clf)
     assert "pruned_coef" not in vars(clf._fitted)
+    assert clf.coef_.shape == (120, 3000)
+
+
+def test_only_a_pruned_coef_is_left_unlisted(rows):
+    assert "coef_" in dir(ECOCClassifier(prune=0).fit(*rows))
 
 
 def test_dropping_every_weight_gets_a_warning(rows):

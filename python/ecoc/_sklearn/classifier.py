@@ -26,7 +26,7 @@ from ecoc._runtime.rows import Features, is_sparse
 from ecoc._runtime.tables import as_table, input_names
 from ecoc._runtime.threads import thread_count
 from ecoc._runtime.warnings import warn
-from ecoc._runtime.weights import coef_of_every_feature, sparse_coef
+from ecoc._runtime.weights import coef_of_every_feature
 from ecoc._sklearn.chunk_fitting import ChunkSource, chunk_source, fit_chunks
 from ecoc._sklearn.explanation import Explanation, explain
 from ecoc._sklearn.fitted import Fitted
@@ -69,6 +69,19 @@ def _warn_of_absent_classes(rows: LabelledRows, decoder: Decoder) -> None:
         warn(
             f"the rows lack {len(absent)} of the classes, such as {absent[0]!r}, "
             f"so the {decoder.name} decoder may never choose them",
+        )
+
+
+def _require_a_weight_a_feature(fitted: Fitted) -> None:
+    if fitted.model.kernel is not None:
+        raise ValueError(
+            "with a kernel, coef_ weighs landmarks, so it can't rank features; select them "
+            "with kernel=None, or with SequentialFeatureSelector or permutation_importance"
+        )
+    if fitted.table and fitted.table.categories:
+        raise ValueError(
+            "with categories, coef_ has several weights for one feature, so it can't rank "
+            "them; use SequentialFeatureSelector or permutation_importance"
         )
 
 
@@ -416,22 +429,10 @@ class ECOCClassifier(ClassifierMixin, Parameters):  # type: ignore[misc]
         With categories, a learner has a weight for each of `input_names_`. With a kernel, it has
         one for each landmark. A pruned model that is too large for an array gives a CSR matrix.
         """
-        model, table = self._linear_model("coef_"), self._fitted.table
+        model = self._linear_model("coef_")
         # Selectors take whatever coef_ holds for the features' weights, and have no hook to ask by.
-        reader = sys._getframe(1).f_globals.get("__name__", "")
-        if reader.startswith("sklearn.feature_selection") and model.kernel is not None:
-            raise ValueError(
-                "with a kernel, coef_ weighs landmarks, so it can't rank features; select them "
-                "with kernel=None, or with SequentialFeatureSelector or permutation_importance"
-            )
-        if reader.startswith("sklearn.feature_selection") and table and table.categories:
-            raise ValueError(
-                "with categories, coef_ has several weights for one feature, so it can't rank "
-                "them; use SequentialFeatureSelector or permutation_importance"
-            )
-        # dir() and a notebook's display read every attribute, and need no more than its shape.
-        if reader in ("inspect", "sklearn.base") and model.sparse_coef:
-            return sparse_coef(model, of_every_feature=True)
+        if sys._getframe(1).f_globals.get("__name__", "").startswith("sklearn.feature_selection"):
+            _require_a_weight_a_feature(self._fitted)
         return self._fitted.pruned_coef if model.sparse_coef else coef_of_every_feature(model)
 
     @property
@@ -474,6 +475,14 @@ class ECOCClassifier(ClassifierMixin, Parameters):  # type: ignore[misc]
         other = object.__new__(type(self))
         other.__dict__ = {**vars(self), **parameters}
         return other
+
+    def __dir__(self) -> list[str]:
+        # A notebook's display reads all that is listed, which would write out a pruned coef_.
+        if self.__sklearn_is_fitted__() and self._fitted.model.sparse_coef:
+            return [
+                name for name in object.__dir__(self) if name != "coef_" and hasattr(self, name)
+            ]
+        return list(super().__dir__())
 
     def __sklearn_is_fitted__(self) -> bool:
         return hasattr(self, "_learned")
