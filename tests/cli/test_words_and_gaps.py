@@ -2,11 +2,13 @@
 
 import itertools
 import json
+import pickle
 import re
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
+import polars as pl
 import pytest
 
 import ecoc
@@ -282,3 +284,48 @@ def test_a_column_that_is_of_little_use_is_named(cli, cells, warning):
     assert outcome.status == 0
     assert "column 1 ('extra')" in outcome.err
     assert warning in outcome.err
+
+
+def kinds_of_rows(names, rows):
+    """The same cells in each form that has its own way through the predictor."""
+    yield rows
+    yield np.array(rows, object)
+    for copies in (rows, rows * 400):
+        yield pd.DataFrame(copies, columns=names)
+        yield pd.DataFrame(copies, columns=names, dtype=object)
+        yield pl.DataFrame(copies, names, orient="row")
+
+
+@pytest.mark.parametrize(
+    "cells",
+    [["EU", "Asia", "NA"], [" Private", " State", " ?"], ["yes", "no", "NA"], ["a", "b", ""]],
+)
+def test_python_reads_a_files_cells_as_the_command_that_trained_on_them(cli, cells):
+    rows = [[cell, "1.5"] for cell in cells]
+    labelled = [[*row, label] for row, label in zip(rows, LABELS, strict=False)]
+    save("a.csv", [["answer", "size", "kind"], *labelled * 10])
+    cli("train a.csv -o m --header --dtype float64")
+    lines = cli("predict m a.csv --scores").split()[1:4]
+    expected = np.array([line.split(",")[1:] for line in lines], float)
+    labels = [LABELS[k] for k in expected.argmax(1)]
+
+    predictor = pickle.loads(pickle.dumps(ecoc.load("m")))
+    for X in kinds_of_rows(["answer", "size"], rows):
+        np.testing.assert_allclose(predictor.decision_function(X)[:3], expected, rtol=1e-9)
+    for form in (list, tuple, lambda row: {"answer": row[0], "size": row[1]}):
+        assert [predictor.predict_one(form(row)) for row in rows] == labels
+
+
+def test_a_mark_from_python_is_refused_like_any_gap_that_training_lacked(cli):
+    cli.model(save("a.csv", with_column(["EU", "Asia"])))
+    with pytest.raises(ValueError, match="row 0 has a missing value in feature 'extra'"):
+        ecoc.load("trained.ecoc").predict([["NA", 8, 0, 0]])
+
+
+@pytest.mark.parametrize("cells", [["yes", "no", "NA"], ["True", "False", "?"]])
+def test_the_command_reads_a_frames_words_as_the_estimator_that_trained_on_them(cli, cells):
+    frame = pd.DataFrame({"answer": cells * 10})
+    ecoc.ECOCClassifier(missing="impute").fit(frame, LABELS).to_predictor().save("m")
+    frame.to_csv("a.csv", index=False)
+    outcome = cli.run("predict m a.csv")
+    assert (outcome.out.split()[1:], outcome.err) == (LABELS, "")

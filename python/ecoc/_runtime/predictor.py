@@ -12,6 +12,7 @@ import numpy as np
 from numpy.typing import DTypeLike, NDArray
 
 from ecoc import _core
+from ecoc._runtime.file_words import WORDS_FROM_FILE
 from ecoc._runtime.files import native_path
 from ecoc._runtime.rows import (
     Features,
@@ -52,6 +53,7 @@ class Predictor:
 
     __slots__ = (
         "_classes",
+        "_index_of_one",
         "_is_small",
         "_labels",
         "_model",
@@ -71,8 +73,12 @@ class Predictor:
         self._is_small = model.n_bytes < _MOST_BYTES_UNDER_THE_GIL
         self._n_jobs = n_jobs
         self._n_threads = thread_count(n_jobs)
-        self._native = _core.Predictor(model)
-        self._reader = TableReader(model.table, self._native.cells)
+        self._native = native = _core.Predictor(model)
+        from_file = WORDS_FROM_FILE in model.notes.items()
+        self._reader = reader = TableReader(model.table, native.cells, from_file)
+        self._index_of_one: Callable[[Any], int] = native.predict_one
+        if from_file:
+            self._index_of_one = lambda row: native.predict_one(reader.tidied(row))
         self._classes = model.labels if classes is None else np.array(classes)
         if self._classes.shape != (model.n_classes,):
             raise ValueError(f"the model needs {model.n_classes} labels, one a class")
@@ -117,7 +123,7 @@ class Predictor:
             if self._reader.is_one_text
             else self._is_small and type(X) is np.ndarray and X.ndim == 2 and len(X) == 1
         )
-        if is_one_row and (index := self._native.predict_one(X[0])) >= 0:
+        if is_one_row and (index := self._index_of_one(X[0])) >= 0:
             return self._classes[index : index + 1].copy()
         table, run, n_threads = self._classes, self._native.predict_labels, self._n_threads
         if table.dtype.hasobject:
@@ -143,7 +149,7 @@ class Predictor:
 
         It is quickest for a float32 or float64 NumPy array.
         """
-        index = self._native.predict_one(x)
+        index = self._index_of_one(x)
         return self._labels[index if index >= 0 else self._predict_converted(x)]
 
     def predict_top_k(self, X: Features, k: int) -> NDArray[Any]:
@@ -208,12 +214,12 @@ class Predictor:
         if isinstance(x, str | bytes):
             raise TypeError("predict_one takes a text only for a model whose one feature is text")
         if isinstance(x, Mapping):
-            return self._native.predict_one(self._cells_named(x))
+            return self._index_of_one(self._cells_named(x))
         if not is_sparse(x) and not is_frame(x):
             if self._names and hasattr(x, "index") and hasattr(x, "to_frame"):
                 self._check_names(x.index)
             x = np.array(x, object) if isinstance(x, list | tuple) else np.asanyarray(x)
-            if x.dtype == object and (index := self._native.predict_one(x.tolist())) >= 0:
+            if x.dtype == object and (index := self._index_of_one(x.tolist())) >= 0:
                 return index
         rows = x.reshape(1, -1) if len(x.shape) == 1 else x
         if len(rows.shape) != 2 or rows.shape[0] != 1:

@@ -12,6 +12,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ecoc import _core
+from ecoc._runtime.file_words import as_in_file
 from ecoc._runtime.rows import (
     Features,
     as_matrix,
@@ -124,7 +125,9 @@ def _polars_column(series: Any) -> Column:
 class TableReader:
     """Reads any kind of table for one model."""
 
-    def __init__(self, table: _core.Table | None, cells: _core.CellReader) -> None:
+    def __init__(
+        self, table: _core.Table | None, cells: _core.CellReader, words_from_file: bool = False
+    ) -> None:
         self._cells = cells
         self._has_table = table is not None
         self._word_features: set[int] = set()
@@ -139,6 +142,13 @@ class TableReader:
             self._unread = set(
                 np.delete(np.arange(table.n_features), np.array(read, np.intp)).tolist()
             )
+        self._file_features = self._word_features if words_from_file else set()
+
+    def tidied(self, row: Any) -> Any:
+        """A list or tuple of cells, with its words as the training file's were read."""
+        if not self._file_features or not isinstance(row, list | tuple):
+            return row
+        return [as_in_file(c) if i in self._file_features else c for i, c in enumerate(row)]
 
     def takes_as_it_is(self, X: Features) -> bool:
         return (
@@ -188,13 +198,13 @@ class TableReader:
                 or self._word_features
                 or (self._has_table and X.dtype.kind == "U")
             ):
-                return self._cells.rows(X.tolist())
+                return self._by_row(X.tolist())
             return X
         n_rows, n_features = X.shape
         is_small = n_rows == 1 or n_rows * n_features <= _MOST_CELLS_READ_SINGLY
         if is_small and self._has_table:
             with suppress(TypeError):  # a date or an interval has its meaning from its column
-                return self._cells.rows(X.values.tolist() if hasattr(X, "iloc") else X.rows())
+                return self._by_row(X.values.tolist() if hasattr(X, "iloc") else X.rows())
         if not self._word_features and not self._unread:
             matrix = X.to_numpy()  # which is quicker than asking for the dtypes
             if matrix.dtype != object:
@@ -214,6 +224,9 @@ class TableReader:
                 error.args = (f"row {error.row} {error.reason}",)
                 return
 
+    def _by_row(self, rows: Sequence[Any]) -> NDArray[np.float64]:
+        return self._cells.rows(list(map(self.tidied, rows)) if self._file_features else rows)
+
     def _by_column(self, X: Features) -> NDArray[np.float64]:
         numbers = np.zeros(X.shape, order="F")
         for feature in sorted(set(range(X.shape[1])) - self._unread):
@@ -221,6 +234,8 @@ class TableReader:
             if column.cells is None and feature in self._word_features:
                 cells, places = np.unique(column.values, return_inverse=True)
                 column = Column(places, cells.tolist())
+            elif column.cells and feature in self._file_features:
+                column = Column(column.values, list(map(as_in_file, column.cells)))
             numbers[:, feature] = numbers_in(column, feature, self._cells)
         return numbers
 

@@ -12,6 +12,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 from numpy.typing import NDArray
 
+from ecoc._runtime.file_words import WORDS_FROM_FILE
 from ecoc._runtime.rows import Features, is_sparse
 from ecoc._runtime.tables import CodedTable
 from ecoc.cli._files import Block, Schema, display_name
@@ -70,7 +71,8 @@ class TrainingData:
         words = {feature: known for feature, known in words.items() if feature not in rows.texts}
         warn_of_identifiers(rows, values, y, n_rows)
         _warn_of_words(rows, words)
-        schema = replace(schema, words=words)
+        notes = dict([*rows.notes.items(), WORDS_FROM_FILE]) if words else rows.notes
+        schema = replace(schema, words=words, notes=notes)
         gaps = stored.gaps if stored else np.count_nonzero(np.isnan(values), axis=0)
         for feature in np.flatnonzero(gaps == n_rows)[:1].tolist():
             warnings.warn(
@@ -82,7 +84,7 @@ class TrainingData:
             schema = replace(schema, takes_missing=range(X.shape[1]))
         elif len(rows.texts) < X.shape[1] <= MOST_TYPICAL_VALUES and reading.missing is None:
             typical = typical_values(rows, values, words)
-            schema = replace(schema, notes={**rows.notes, TYPICAL_VALUES: typical})
+            schema = replace(schema, notes={**notes, TYPICAL_VALUES: typical})
         names = [_name_of(feature, rows) for feature in rows.categories]
         texts = [_name_of(feature, rows) for feature in rows.texts]
         source = rows.label_source

@@ -14,7 +14,6 @@ from numpy.typing import NDArray
 
 from ecoc import _core
 
-_MISSING_MARKS = frozenset(_core.MISSING_MARKS)
 BATCH_CELLS = 1 << 18
 STRING_BYTES = 60  # that Python takes beside the characters
 _FEWEST_WORDS_OF_A_SENTENCE = 4
@@ -92,10 +91,6 @@ def text_of(value: object) -> str:
     if isinstance(value, float) and value.is_integer() and abs(value) < 1e16:
         return str(int(value))
     return "" if value is None or value != value else str(value).strip()
-
-
-def is_missing(text: str) -> bool:
-    return text.lower() in _MISSING_MARKS
 
 
 def is_boolean(text: str) -> bool:

@@ -10,8 +10,9 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 
+from ecoc._runtime.file_words import is_missing
 from ecoc._runtime.rows import composed
-from ecoc.cli._files.cells import Row, is_boolean, is_missing, text_hint
+from ecoc.cli._files.cells import Row, is_boolean, text_hint
 from ecoc.cli._files.header import LABEL_WORDS, holds_numbers
 from ecoc.cli._files.types import (
     ROW_NUMBER_FIRST,

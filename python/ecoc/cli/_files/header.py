@@ -7,8 +7,9 @@ from collections.abc import Mapping, Sequence
 from functools import partial
 from itertools import pairwise
 
+from ecoc._runtime.file_words import is_missing
 from ecoc._runtime.rows import composed
-from ecoc.cli._files.cells import Row, is_boolean, is_missing, is_sentence
+from ecoc.cli._files.cells import Row, is_boolean, is_sentence
 from ecoc.cli._files.types import FileError, Request, Schema, quoted
 from ecoc.cli._labels import NUMBER
 

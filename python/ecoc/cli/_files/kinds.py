@@ -10,8 +10,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ecoc._core import MAX_TEXT_BYTES
+from ecoc._runtime.file_words import is_missing
 from ecoc._runtime.rows import composed
-from ecoc.cli._files.cells import is_boolean, is_missing, number_of, text_hint
+from ecoc.cli._files.cells import is_boolean, number_of, text_hint
 from ecoc.cli._files.columns import Columns
 from ecoc.cli._files.header import is_value
 from ecoc.cli._files.tally import Tally

@@ -12,10 +12,10 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from ecoc._runtime.file_words import is_missing
 from ecoc._runtime.rows import Features, composed, is_sparse
 from ecoc._runtime.tables import CodedTable
 from ecoc.cli._files.cache import Cache
-from ecoc.cli._files.cells import is_missing
 from ecoc.cli._labels import NUMBER
 from ecoc.cli._options import ReadOptions
 
