@@ -39,7 +39,7 @@ from ecoc._sklearn.parameters import (
     draw_seed,
     machine_for,
 )
-from ecoc._sklearn.stream import Stream, can_learn_by_chunks, learn_chunk
+from ecoc._sklearn.partial_fitting import PartlyFitted, can_partial_fit, partly_fitted
 from ecoc._sklearn.table_stage import TrainingTable
 from ecoc._training.chunks import Chunk, LocalChunks
 from ecoc._training.machine import Machine
@@ -187,7 +187,7 @@ class ECOCClassifier(ClassifierMixin, Parameters):  # type: ignore[misc]
         """
         return self._fit(X, y, sample_weight)
 
-    @available_if(can_learn_by_chunks)  # type: ignore[untyped-decorator]
+    @available_if(can_partial_fit)  # type: ignore[untyped-decorator]
     def partial_fit(
         self,
         X: Features,
@@ -206,11 +206,11 @@ class ECOCClassifier(ClassifierMixin, Parameters):  # type: ignore[misc]
             known = getattr(self, "_learned", None)
             X, y, sample_weight = fetched(X, y, sample_weight)
             validate_data(self, X, y, reset=known is None, skip_check_array=True)
-            stream = learn_chunk(self, known, X, y, classes, sample_weight)
-            choice = _core.auto_decoder(stream.encoder.name, True)
-            self._learned: Fitted | Stream = stream
-            self.classes_, self.n_iter_, self.encoder_ = stream.labels, 1, stream.encoder
-            self.decoder_ = stream.decoder or create_decoder(choice.name, **choice.options)
+            so_far = partly_fitted(self, known, X, y, classes, sample_weight)
+            choice = _core.auto_decoder(so_far.encoder.name, True)
+            self._learned: Fitted | PartlyFitted = so_far
+            self.classes_, self.n_iter_, self.encoder_ = so_far.labels, 1, so_far.encoder
+            self.decoder_ = so_far.decoder or create_decoder(choice.name, **choice.options)
         return self
 
     def _fit(
@@ -270,7 +270,7 @@ class ECOCClassifier(ClassifierMixin, Parameters):  # type: ignore[misc]
 
     @property
     def _fitted(self) -> Fitted:
-        return self._learned.fitted if isinstance(self._learned, Stream) else self._learned
+        return self._learned.fitted if isinstance(self._learned, PartlyFitted) else self._learned
 
     def _adopt(self, fitted: Fitted, machine: Machine, encoder: Encoder) -> None:
         self._learned = fitted
@@ -498,7 +498,7 @@ class ECOCClassifier(ClassifierMixin, Parameters):  # type: ignore[misc]
         attributes = dict(vars(self))
         state = {"version": PICKLE_VERSION, "attributes": attributes, "fitted": None}
         if learned := attributes.pop("_learned", None):
-            state["stream" if isinstance(learned, Stream) else "fitted"] = learned.to_plain()
+            state["stream" if isinstance(learned, PartlyFitted) else "fitted"] = learned.to_plain()
         return state
 
     def __setstate__(self, state: dict[str, Any]) -> None:
@@ -509,7 +509,7 @@ class ECOCClassifier(ClassifierMixin, Parameters):  # type: ignore[misc]
         if state["fitted"]:
             self._learned = Fitted.from_plain(state["fitted"])
         elif "stream" in state:
-            self._learned = Stream.from_plain(state["stream"])
+            self._learned = PartlyFitted.from_plain(state["stream"])
 
 
 ECOCClassifier.__module__ = "ecoc"  # pickles use the public name

@@ -1,4 +1,4 @@
-"""The core's trainer for chunks, with the labels of its classes."""
+"""What `partial_fit` and `ecoc update` share in their use of the core's `OnlineTrainer`."""
 
 from __future__ import annotations
 
@@ -7,6 +7,7 @@ from collections.abc import Hashable, Sequence
 from ecoc import _core
 from ecoc._training.machine import Trained
 
+GROWING_CODES = ("ovo", "ovr")  # which can take new classes
 MOST_WEIGHTS = 1_000_000_000  # each takes 8 bytes while a model learns
 ALWAYS_KEPT_BYTES = 4_000_000
 MOST_BYTES_A_MODEL_BYTE = 3

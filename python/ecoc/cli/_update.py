@@ -33,6 +33,7 @@ def update(
     import numpy as np
 
     from ecoc._runtime.narrowing import narrowed
+    from ecoc._training.online import GROWING_CODES
     from ecoc.cli._files import display_name, read_labelled
     from ecoc.cli._files.types import listed
     from ecoc.cli._labels import stored_labels
@@ -49,7 +50,7 @@ def update(
     with naming_rows(file, rows):
         before = predictor.predict_indices(rows.X)
     added = _new_labels(rows, schema, display_name(file))
-    if added and old.encoder not in ("ovo", "ovr"):
+    if added and old.encoder not in GROWING_CODES:
         raise ValueError(
             f"{display_name(file)} has new classes ({listed(added)}), and the model's code "
             f"{old.encoder!r} can't grow; train it with --encoder ovo or ovr"

@@ -12,7 +12,7 @@ from ecoc.export._c_inputs import cell_expression, input_expression
 from ecoc.export._c_kernel import add_kernel, add_kernel_tables
 from ecoc.export._c_source import Source
 from ecoc.export._c_table import (
-    TableReader,
+    TableFunctions,
     coordinates_code,
     has_integer_categories,
     product_expression,
@@ -97,7 +97,7 @@ def add_quantizers(source: Source, model: _core.Model, inputs: Inputs) -> None:
         return
     source.defaults["quantize"] = "if (model_quantize_int(x, row) < 0) return -1;"
     fill = source.element("model_fills", quantized(np.nan_to_num((inputs.fills - raw) * gain)), "i")
-    reader = TableReader(source, model, inputs)
+    reader = TableFunctions(source, model, inputs)
     for route, convert in conversions.items():
         reader.add_read(route, feature=feature, fill=fill, convert=convert.rstrip())
 

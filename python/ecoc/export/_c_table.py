@@ -36,7 +36,7 @@ def has_integer_categories(inputs: Inputs) -> bool:
     return all(np.all((some == np.floor(some)) & (np.abs(some) < 2**31)) for some in keys)
 
 
-class TableReader:
+class TableFunctions:
     """Adds the tables that every type of row shares, and then a function for each type."""
 
     def __init__(self, source: Source, model: _core.Model, inputs: Inputs) -> None:
@@ -131,7 +131,7 @@ def add_real_reads(
 ) -> None:
     """Defines model_read into a row of reals for each route, given its C for number i's value."""
     fill = source.element("model_fills", np.nan_to_num(inputs.fills - inputs.offsets), "i")
-    reader = TableReader(source, model, inputs)
+    reader = TableFunctions(source, model, inputs)
     for route, value in values.items():
         reader.add_read(route, feature=feature, fill=fill, convert=f"inputs[i] = {value};")
 

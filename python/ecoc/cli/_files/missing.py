@@ -52,7 +52,7 @@ def _fills(schema: Schema) -> NDArray[np.float64]:
 def imputed_blocks(blocks: Iterator[Block], request: Request, name: str) -> Iterator[Block]:
     """`blocks` with no gap that the model would refuse. A warning about `name` counts the gaps."""
     schema = request.schema
-    gaps, unseen = _Tally(), _Tally()
+    gaps, unseen = _MarkedCells(), _MarkedCells()
     for block in blocks:
         if is_sparse(block.X):
             yield block
@@ -91,7 +91,7 @@ def _first(block: Block, is_marked: NDArray[np.bool_]) -> str:
 
 
 @dataclasses.dataclass
-class _Tally:
+class _MarkedCells:
     count: int = 0
     first: str = ""
 

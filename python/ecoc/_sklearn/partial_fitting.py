@@ -19,15 +19,14 @@ from ecoc._sklearn.labelled_rows import LabelledRows, checked_labels, labelled_r
 from ecoc._sklearn.parameters import Parameters, draw_seed, machine_for
 from ecoc._sklearn.table_stage import TrainingTable, inputs_of
 from ecoc._training.machine import Machine
-from ecoc._training.online import class_sources, pruning_of
+from ecoc._training.online import GROWING_CODES, class_sources, pruning_of
 
 # What has been learned so far depends on these.
 FIXED_PARAMETERS = ("loss", "C", "fit_intercept", "standardize", "kernel")
-GROWING_CODES = ("ovo", "ovr")
 
 
 @dataclass(frozen=True, eq=False)
-class Stream:
+class PartlyFitted:
     trainer: _core.OnlineTrainer
     labels: NDArray[Any]
     seed: int
@@ -52,13 +51,13 @@ class Stream:
         return plain | {name: getattr(self, name) for name in kept}
 
     @classmethod
-    def from_plain(cls, state: dict[str, Any]) -> Stream:
+    def from_plain(cls, state: dict[str, Any]) -> PartlyFitted:
         trainer = _core.OnlineTrainer.from_bytes(state["trainer"])
         state = state | {"trainer": trainer, "table": table_from_plain(state["table"])}
         return cls(**state)
 
 
-def can_learn_by_chunks(clf: Parameters) -> bool:
+def can_partial_fit(clf: Parameters) -> bool:
     if clf.estimator is not None:
         raise AttributeError("partial_fit needs the built-in learner, so estimator must be None")
     if clf.probability:
@@ -68,14 +67,14 @@ def can_learn_by_chunks(clf: Parameters) -> bool:
     return True
 
 
-def learn_chunk(
+def partly_fitted(
     clf: Parameters,
-    known: Fitted | Stream | None,
+    known: Fitted | PartlyFitted | None,
     X: Features,
     y: ArrayLike,
     classes: ArrayLike | None,
     sample_weight: ArrayLike | None,
-) -> Stream:
+) -> PartlyFitted:
     """What is `known`, with these rows too."""
     if clf.max_bytes is not None:
         raise ValueError("partial_fit can't serve max_bytes, which is met by choosing on all rows")
@@ -97,14 +96,14 @@ def learn_chunk(
     if machine.kernel and machine.learner.prune:
         raise ValueError("a kernel's weights can't be pruned; leave prune at \"auto\"")
 
-    if isinstance(known, Stream):
-        stream = known
+    if isinstance(known, PartlyFitted):
+        so_far = known
     else:
-        stream = _resumed(clf, machine, known) if known else _begun(clf, machine, rows, labels)
-    _require_same_settings(clf, machine, stream)
-    trainer = _with_classes(stream, labels).learned(rows.data, machine.n_threads, None)
+        so_far = _resumed(clf, machine, known) if known else _begun(clf, machine, rows, labels)
+    _require_same_settings(clf, machine, so_far)
+    trainer = _with_classes(so_far, labels).learned(rows.data, machine.n_threads, None)
     return replace(
-        stream,
+        so_far,
         trainer=trainer,
         labels=labels,
         decoder=machine.decoder,
@@ -120,7 +119,7 @@ def _at_least_two(labels: NDArray[Any]) -> NDArray[Any]:
 
 def _labelled_chunk(
     clf: Parameters,
-    known: Fitted | Stream | None,
+    known: Fitted | PartlyFitted | None,
     X: Features,
     y: ArrayLike,
     classes: ArrayLike | None,
@@ -175,7 +174,9 @@ def _fixed(clf: Parameters) -> dict[str, Any]:
     return {name: getattr(clf, name) for name in FIXED_PARAMETERS}
 
 
-def _begun(clf: Parameters, machine: Machine, rows: LabelledRows, labels: NDArray[Any]) -> Stream:
+def _begun(
+    clf: Parameters, machine: Machine, rows: LabelledRows, labels: NDArray[Any]
+) -> PartlyFitted:
     machine = machine_for(clf, rows, rows.table, len(labels), machine.seed)
     encoder = machine.encoder
     if encoder is not None and encoder.name == "fixed" and len(labels) == 1:
@@ -187,10 +188,10 @@ def _begun(clf: Parameters, machine: Machine, rows: LabelledRows, labels: NDArra
         rows.data, _settings(clf, machine), native, machine.n_threads
     )
     encoder = encoder or create_encoder(trainer.encoder_name)
-    return Stream(trainer, labels, machine.seed, rows.table, _fixed(clf), encoder)
+    return PartlyFitted(trainer, labels, machine.seed, rows.table, _fixed(clf), encoder)
 
 
-def _resumed(clf: Any, machine: Machine, fitted: Fitted) -> Stream:
+def _resumed(clf: Any, machine: Machine, fitted: Fitted) -> PartlyFitted:
     model = fitted.model
     if fitted.moments is None:
         raise ValueError(
@@ -208,13 +209,13 @@ def _resumed(clf: Any, machine: Machine, fitted: Fitted) -> Stream:
         fixed["kernel"] = "linear" if clf.kernel == "linear" else None
     else:
         fixed["kernel"] = "rbf" if model.projection is None else "learned"
-    return Stream(trainer, fitted.labels, fitted.seed, fitted.table, fixed, clf.encoder_)
+    return PartlyFitted(trainer, fitted.labels, fitted.seed, fitted.table, fixed, clf.encoder_)
 
 
-def _require_same_settings(clf: Parameters, machine: Machine, stream: Stream) -> None:
-    pairs = [(name, then, getattr(clf, name)) for name, then in stream.fixed.items()]
+def _require_same_settings(clf: Parameters, machine: Machine, so_far: PartlyFitted) -> None:
+    pairs = [(name, then, getattr(clf, name)) for name, then in so_far.fixed.items()]
     if machine.encoder is not None:
-        pairs.append(("encoder", stream.encoder.name, machine.encoder.name))
+        pairs.append(("encoder", so_far.encoder.name, machine.encoder.name))
     for name, then, now in pairs:
         if then != now:
             raise ValueError(
@@ -223,15 +224,15 @@ def _require_same_settings(clf: Parameters, machine: Machine, stream: Stream) ->
             )
 
 
-def _with_classes(stream: Stream, labels: NDArray[Any]) -> _core.OnlineTrainer:
-    if len(labels) == len(stream.labels):
-        return stream.trainer
-    sources = class_sources(_at_least_two(stream.labels).tolist(), labels.tolist())
-    has_learned = np.count_nonzero(stream.trainer.moments.weights) > 1
-    if has_learned and stream.encoder.name not in GROWING_CODES:
+def _with_classes(so_far: PartlyFitted, labels: NDArray[Any]) -> _core.OnlineTrainer:
+    if len(labels) == len(so_far.labels):
+        return so_far.trainer
+    sources = class_sources(_at_least_two(so_far.labels).tolist(), labels.tolist())
+    has_learned = np.count_nonzero(so_far.trainer.moments.weights) > 1
+    if has_learned and so_far.encoder.name not in GROWING_CODES:
         raise ValueError(
             f"{labels.tolist()[sources.index(-1)]!r} is a new class, and the code "
-            f'{stream.encoder.name!r} can\'t grow; use "ovo" or "ovr", or list every class as '
+            f'{so_far.encoder.name!r} can\'t grow; use "ovo" or "ovr", or list every class as '
             "classes= in the first call of partial_fit"
         )
-    return stream.trainer.with_classes(sources, stream.encoder._native())
+    return so_far.trainer.with_classes(sources, so_far.encoder._native())
