@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import re
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from numbers import Integral
@@ -17,17 +16,13 @@ from ecoc._runtime.rows import Features, as_matrix, as_rows, from_core, is_frame
 from ecoc._runtime.tables import (
     MAX_CATEGORIES,
     CodedTable,
-    Column,
     as_numbers,
     as_table,
-    column_of,
     holds_numbers,
-    numbers_in,
 )
 from ecoc._runtime.warnings import feature_called, warn
+from ecoc._sklearn.column_kinds import FEW_VALUES, coded_table
 
-_FEW_VALUES = 20  # a column with no more may be anything
-_NUMBER_WITH_COMMAS = re.compile(r"\s*[-+]?\d[\d.]*,[\d.,]*\d\s*")
 # Rows stay dense, and so get the solver of dense rows, until they are wide and mostly 0.
 _MOST_DENSE_INPUTS = 512
 _MOST_DENSE_INPUTS_A_FEATURE = 8
@@ -69,7 +64,7 @@ class TrainingTable:
         listed = set(_chosen_features(chosen, X.shape[1], names))
         if is_frame(X) and isinstance(chosen, str):
             listed |= {i for i, dtype in enumerate(X.dtypes) if _is_categorical(dtype)}
-        coded = _coded(X, listed, names)
+        coded = coded_table(X, listed, names)
         if chosen is None and coded.words:
             raise ValueError(
                 f"{feature_called(min(coded.words), names)} holds words, but categorical_features "
@@ -131,7 +126,7 @@ class TrainingTable:
             )
         if np.abs(found).max(initial=0) >= 2**53:
             raise ValueError(f"{called} has categories too large for float64; make them text")
-        if len(found) > max(_FEW_VALUES, 0.9 * n_rows):
+        if len(found) > max(FEW_VALUES, 0.9 * n_rows):
             warn(
                 f"{called} has {len(found):,} categories in {n_rows:,} rows, like an "
                 "identifier, a measurement or free text, so new rows will rarely share one"
@@ -207,73 +202,6 @@ def _chosen_features(chosen: Any, n_features: int, names: Sequence[str]) -> list
                 f"{known} from 0 to {n_features - 1}"
             )
     return sorted(features)
-
-
-def _coded(X: Features, listed: set[int], names: Sequence[str]) -> CodedTable:
-    if isinstance(X, CodedTable):
-        return X
-    values, words = np.empty(X.shape, order="F"), {}
-    reader = _core.CellReader(None, X.shape[1], names)
-    for feature in range(X.shape[1]):
-        column = column_of(X, feature)
-        if _holds_words(column, feature in listed, feature_called(feature, names)):
-            values[:, feature], words[feature] = _as_words(column, feature, reader)
-        else:
-            values[:, feature] = numbers_in(column, feature, reader)
-    return CodedTable(values, words)
-
-
-def _is_word(cell: object) -> bool:
-    return isinstance(cell, str) and (
-        _core.number_of_cell(cell) is None or cell.strip().lower() in _core.BOOLEAN_WORDS
-    )
-
-
-def _holds_words(column: Column, is_listed: bool, called: str) -> bool:
-    """Numbers written as text are still numbers, unless the feature is known to be a category."""
-    cells = column.cells or ()
-    texts = {cell for cell in cells if isinstance(cell, str)}
-    if is_listed or not (words := set(filter(_is_word, texts))):
-        return is_listed and bool(texts)
-    if all(map(_NUMBER_WITH_COMMAS.fullmatch, words)):
-        raise ValueError(
-            f"{called} holds numbers that are written with commas, such as {min(words)[:40]!r}; "
-            "convert them, or list the feature in categorical_features"
-        )
-    numbers = np.array(
-        [_core.number_of_cell(text) for text in texts - words]
-        + [cell for cell in cells if isinstance(cell, int | float | np.integer | np.floating)],
-        np.float64,
-    )
-    numbers = np.unique(numbers[np.isfinite(numbers)])
-    if len(numbers) > len(words) and (len(numbers) > _FEW_VALUES or (numbers % 1).any()):
-        is_word = column.decoded(np.array([_is_word(cell) for cell in cells], np.float64)) == 1
-        row = int(np.argmax(is_word))
-        raise ValueError(
-            f"row {row} has {cells[column.values[row]][:40]!r} in {called}, which otherwise holds "
-            "numbers; correct it, or list the feature in categorical_features"
-        )
-    return True
-
-
-def _as_words(
-    column: Column, feature: int, reader: _core.CellReader
-) -> tuple[NDArray[np.float64], list[str]]:
-    cells = column.cells or ()
-    others = reader.column(feature, [0 if isinstance(cell, str) else cell for cell in cells])
-    places: dict[str, int] = {}
-    codes = np.full(len(cells), np.nan)
-    for at, (cell, number) in enumerate(zip(cells, others.tolist(), strict=True)):
-        if number == number:
-            is_whole = isinstance(cell, float | np.floating) and number.is_integer()
-            # An enumeration's own str() would give its name, where its text is its value.
-            word = (
-                str.__str__(cell)
-                if isinstance(cell, str)
-                else str(int(number) if is_whole else cell)
-            )
-            codes[at] = places.setdefault(word, len(places))
-    return column.decoded(codes), list(places)
 
 
 def medians_of(

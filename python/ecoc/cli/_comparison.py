@@ -21,6 +21,7 @@ from ecoc._sklearn.classifier import ECOCClassifier
 from ecoc.cli._files import Schema, display_name, read_labelled
 from ecoc.cli._files.types import listed
 from ecoc.cli._options import ReadOptions
+from ecoc.cli._parameters import parameters_for
 from ecoc.cli._training_data import TrainingData
 from ecoc.datasets import load_optdigits
 
@@ -126,7 +127,7 @@ class Experiment:
         return Experiment(title, data, n_folds or 1, fold)
 
     def run(self, entries: list[Entry], learner: dict[str, Any], has_bar: bool) -> list[Result]:
-        parameters = self.data.parameters(learner)
+        parameters = parameters_for(self.data, learner)
         trials: dict[tuple[int, str], list[_Trial]] = defaultdict(list)
         failures: dict[str, str] = {}
         with progress_bar("Comparing", has_bar) as report:

@@ -94,6 +94,7 @@ def search(
     import numpy as np
     from sklearn.model_selection import StratifiedKFold
 
+    from ecoc.cli._parameters import parameters_for
     from ecoc.cli._training_data import TrainingData
 
     if output == "-":
@@ -108,7 +109,7 @@ def search(
     if (largest := np.bincount(data.y).max()) < cv:
         raise ValueError(f"no class has the {cv} rows that --cv {cv} needs; the most is {largest}")
     base = ecoc.ECOCClassifier(
-        probability=probability, verbose=_output.shows_progress(), **data.parameters(learner)
+        probability=probability, verbose=_output.shows_progress(), **parameters_for(data, learner)
     )
     # Shuffled, since files are often sorted by something that the features show.
     folds = StratifiedKFold(cv, shuffle=True, random_state=learner["random_state"])

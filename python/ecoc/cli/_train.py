@@ -81,6 +81,7 @@ def train(
     compressed or not; - is standard input. Columns of words become categories, unless --text names
     them, and missing cells are imputed.
     """
+    from ecoc.cli._parameters import cost_matrix, parameters_for
     from ecoc.cli._training_data import TrainingData
     from ecoc.cli._updatable import may_be_updatable
 
@@ -94,9 +95,9 @@ def train(
         classifier = ecoc.ECOCClassifier(
             *strategy,
             probability=probability or bool(costs),
-            cost_matrix=data.cost_matrix(costs) if costs else None,
+            cost_matrix=cost_matrix(data.schema, costs) if costs else None,
             verbose=shows_progress(),
-            **data.parameters(learner),
+            **parameters_for(data, learner),
         )
         may_be_updatable(classifier, dtype, updatable)  # refuses before the work
         data.fit(classifier)

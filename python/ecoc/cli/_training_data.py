@@ -2,12 +2,11 @@
 
 from __future__ import annotations
 
-import re
 import warnings
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 import numpy as np
 from numpy.typing import NDArray
@@ -17,14 +16,12 @@ from ecoc._runtime.rows import Features, is_sparse
 from ecoc._runtime.tables import CodedTable
 from ecoc.cli._files import Block, Schema, display_name
 from ecoc.cli._files.cache import Cache
-from ecoc.cli._files.cells import text_hint
 from ecoc.cli._files.columns import Columns
 from ecoc.cli._files.missing import MOST_TYPICAL_VALUES, TYPICAL_VALUES, typical_values
-from ecoc.cli._files.types import listed, quoted, values_of
+from ecoc.cli._files.types import values_of
 from ecoc.cli._gathering import gathered
-from ecoc.cli._identifiers import warn_of_identifiers
-from ecoc.cli._labels import NUMBER, two_spellings
 from ecoc.cli._options import ReadOptions
+from ecoc.cli._suspect_columns import warn_of_identifiers, warn_of_words
 
 if TYPE_CHECKING:
     import ecoc
@@ -32,9 +29,6 @@ if TYPE_CHECKING:
     from ecoc.cli._text_stage import TextStage
 
 _MOST_NAMES = 40
-_AMOUNT = re.compile(r"[-+<>]?[0-9][0-9.,]* ?[^0-9]{0,10}")  # such as 37.8 mm
-_FEW_AMOUNTS = 12  # may well be categories, as 36 months and 60 months are
-_FEW_SENTENCES = 20  # may well be the answers to a survey
 
 
 @dataclass(frozen=True)
@@ -70,7 +64,7 @@ class TrainingData:
                 raise ValueError(f"{display_name(path)}: {rows.describe(feature)} has no text")
         words = {feature: known for feature, known in words.items() if feature not in rows.texts}
         warn_of_identifiers(rows, values, y, n_rows)
-        _warn_of_words(rows, words)
+        warn_of_words(rows, words)
         notes = dict([*rows.notes.items(), WORDS_FROM_FILE]) if words else rows.notes
         schema = replace(schema, words=words, notes=notes)
         gaps = stored.gaps if stored else np.count_nonzero(np.isnan(values), axis=0)
@@ -95,7 +89,7 @@ class TrainingData:
         return self.stored.n_rows if self.stored else len(self.y)
 
     def fit(self, classifier: ecoc.ECOCClassifier) -> None:
-        """Trains a classifier that has these rows' `parameters`."""
+        """Trains a classifier that has the `parameters_for` these rows."""
         if not self.stored:
             classifier._fit(self.features, self.y, names=self.feature_names)
             return
@@ -141,75 +135,6 @@ class TrainingData:
         if self.stored:
             lines.append(f"Streamed the rows from a cache of {self.stored.describe()}")
         return lines
-
-    def _class_named(self, label: str, option: str) -> int:
-        if (k := self.schema.class_of(label)) < 0:
-            raise ValueError(f"{option} names {label!r}, not one of {listed(self.schema.classes)}")
-        return k
-
-    def cost_matrix(self, costs: Sequence[tuple[str, str, float]]) -> NDArray[np.float64]:
-        matrix = 1 - np.eye(len(self.schema.classes))
-        for true, predicted, cost in costs:
-            matrix[self._class_named(true, "--cost"), self._class_named(predicted, "--cost")] = cost
-        return matrix
-
-    def parameters(self, options: dict[str, Any]) -> dict[str, Any]:
-        """ECOCClassifier's parameters, from the learner options that were given."""
-        given = {name: value for name, value in options.items() if value is not None}
-        kernel = given.get("kernel", "linear")
-        if kernel == "linear" and given.keys() & {"gamma", "n_components"}:
-            raise ValueError("--gamma and --n-components need --kernel rbf or learned")
-        if kernel != "learned" and "n_projections" in given:
-            raise ValueError("--n-projections needs --kernel learned")
-        given["class_weight"] = self._class_weight(options["class_weight"])
-        if self.schema.texts:
-            if kernel != "linear" or "max_bytes" in given:
-                raise ValueError("--kernel and --max-bytes don't apply to text; see --prune")
-            return given | {"standardize": False}  # the text stage scales the numbers alone
-        if self.categories:
-            given["categorical_features"] = list(self.categories)
-        if self.schema.takes_missing:
-            given["missing"] = "impute"
-        return given
-
-    def _class_weight(self, settings: Sequence[str]) -> dict[int, float] | str | None:
-        if list(settings) == ["balanced"]:
-            return "balanced"
-        weights = {}
-        for setting in settings:
-            label, _, weight = setting.rpartition("=")
-            if not label or not NUMBER.fullmatch(weight) or float(weight) <= 0:
-                raise ValueError(
-                    f"--class-weight takes 'balanced' alone, or LABEL=WEIGHT with a positive "
-                    f"weight, not {setting!r}"
-                )
-            weights[self._class_named(label, "--class-weight")] = float(weight)
-        return weights or None
-
-
-def _warn_of_words(rows: Block, words: Mapping[int, Sequence[str]]) -> None:
-    for feature, known in words.items():
-        column = rows.feature_columns[feature] if rows.feature_columns else feature
-        if len(known) > _FEW_SENTENCES and (hint := text_hint(known, column, ";")):
-            warnings.warn(
-                f"{rows.describe(feature)}: each of {len(known):,} sentences is a category{hint}",
-                stacklevel=1,
-            )
-            continue
-        amounts = [word for word in known if _AMOUNT.fullmatch(word)]
-        if len(amounts) > max(_FEW_AMOUNTS, 0.9 * len(known)):
-            warnings.warn(
-                f"{rows.describe(feature)}: each of {len(known):,} texts such as "
-                f"{quoted(amounts[0])} is a category; if they are measurements, remove the units",
-                stacklevel=1,
-            )
-        # Codes of one letter often differ only in case.
-        if pair := two_spellings(word for word in known if len(word) > 1):
-            warnings.warn(
-                f"{rows.describe(feature)}: {quoted(pair[0])} and {quoted(pair[1])} are spelled "
-                "differently, so they are two categories",
-                stacklevel=1,
-            )
 
 
 def _name_of(feature: int, rows: Block) -> str:

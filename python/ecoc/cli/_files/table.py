@@ -19,6 +19,7 @@ from ecoc.cli._files.columns import Columns, counts_rows
 from ecoc.cli._files.decimals import find_decimal
 from ecoc.cli._files.header import is_value, refuse_lone_first_label, refuse_unknown_first_label
 from ecoc.cli._files.kinds import as_words, find_words, number_fault, text_fault, word_fault
+from ecoc.cli._files.roles import roles_of
 from ecoc.cli._files.tally import TextColumn, check_label_count
 from ecoc.cli._files.types import ROW_NUMBER_FIRST, Block, FileError, Request, Schema, quoted
 from ecoc.cli._files.words import WordColumns
@@ -39,7 +40,7 @@ class Table:
         options, schema = request.options, request.schema
         if not columns.body and (request.needs_labels or schema is None):
             raise FileError("there are no rows below the header")
-        self._roles = roles = columns.roles(request)
+        self._roles = roles = roles_of(columns, request)
         self._label = roles.label if request.needs_labels else None
         self._is_first_row_in_doubt = options.header is None and not columns.header
 

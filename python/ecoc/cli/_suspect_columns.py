@@ -1,15 +1,18 @@
-"""Finds features that only identify rows, yet give the labels away."""
+"""Warns of columns that were probably misread, or that identify rows and give labels away."""
 
 from __future__ import annotations
 
 import re
 import warnings
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from ecoc.cli._files.types import ROW_NUMBER_FIRST, Block
+from ecoc.cli._files.cells import text_hint
+from ecoc.cli._files.types import ROW_NUMBER_FIRST, Block, quoted
+from ecoc.cli._labels import two_spellings
 
 _LEAST_ROWS = 10  # fewer numbers may be in order by chance
 _FIRST_ROWS = 100  # rule out nearly every column, at little cost
@@ -17,6 +20,9 @@ _MOST_STEPS_UNSEEN = 20  # of a sample's mean step between rows
 _NAME = re.compile(
     r"(?i:(^|[\W_])(id|idx|index|key|no|nr|num|number|row)\.?$|^id[\W_])|[a-z](Id|ID)$"
 )
+_AMOUNT = re.compile(r"[-+<>]?[0-9][0-9.,]* ?[^0-9]{0,10}")  # such as 37.8 mm
+_FEW_AMOUNTS = 12  # may well be categories, as 36 months and 60 months are
+_FEW_SENTENCES = 20  # may well be the answers to a survey
 
 
 def warn_of_identifiers(rows: Block, X: NDArray[Any], y: NDArray[np.intp], n_rows: int) -> None:
@@ -61,3 +67,28 @@ def _identifiers(X: NDArray[Any], rows: Block, n_classes: int, n_rows: int) -> l
         if is_in_order or 0 <= n_unseen <= _MOST_STEPS_UNSEEN * (n_rows / len(X) - 1):
             found.append(feature)
     return found
+
+
+def warn_of_words(rows: Block, words: Mapping[int, Sequence[str]]) -> None:
+    for feature, known in words.items():
+        column = rows.feature_columns[feature] if rows.feature_columns else feature
+        if len(known) > _FEW_SENTENCES and (hint := text_hint(known, column, ";")):
+            warnings.warn(
+                f"{rows.describe(feature)}: each of {len(known):,} sentences is a category{hint}",
+                stacklevel=1,
+            )
+            continue
+        amounts = [word for word in known if _AMOUNT.fullmatch(word)]
+        if len(amounts) > max(_FEW_AMOUNTS, 0.9 * len(known)):
+            warnings.warn(
+                f"{rows.describe(feature)}: each of {len(known):,} texts such as "
+                f"{quoted(amounts[0])} is a category; if they are measurements, remove the units",
+                stacklevel=1,
+            )
+        # Codes of one letter often differ only in case.
+        if pair := two_spellings(word for word in known if len(word) > 1):
+            warnings.warn(
+                f"{rows.describe(feature)}: {quoted(pair[0])} and {quoted(pair[1])} are spelled "
+                "differently, so they are two categories",
+                stacklevel=1,
+            )
