@@ -7,11 +7,11 @@ from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
-from scipy import sparse
 
 from ecoc import _core
 from ecoc._importing.columns import Columns
 from ecoc._importing.inputs import Reals
+from ecoc._runtime.rows import as_dense
 
 _BYTES_A_NUMBER = 32  # in float64, with the copies that assembling and compiling make
 
@@ -49,7 +49,7 @@ class Source:
 
 
 def dense(matrix: Any) -> Reals:
-    return np.asarray(matrix.toarray() if sparse.issparse(matrix) else matrix, np.float64)
+    return np.asarray(as_dense(matrix), np.float64)
 
 
 def require_room(n_rows: int, n_columns: int, what: str) -> None:

@@ -116,3 +116,7 @@ def from_core(features: NDArray[Any] | tuple[Any, ...]) -> Features:
     from scipy.sparse import csr_matrix
 
     return csr_matrix(features[:3], shape=features[3])
+
+
+def as_dense(matrix: Features) -> Features:
+    return matrix.toarray() if is_sparse(matrix) else matrix

@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 from ecoc import _core
 from ecoc._codes.codebook import Codebook
 from ecoc._runtime.predictor import Predictor
-from ecoc._runtime.rows import Features, is_sparse, moved_to
+from ecoc._runtime.rows import Features, as_dense, is_sparse, moved_to
 from ecoc._runtime.warnings import warn
 from ecoc._runtime.weights import sparse_coef
 from ecoc._sklearn.labelled_rows import LabelledRows, finite_features
@@ -127,7 +127,7 @@ class Fitted:
             (X.min(axis=0), least),
             (X.max(axis=0), most),
         ):
-            found = np.ravel(found.toarray() if is_sparse(found) else found)
+            found = np.ravel(as_dense(found))
             if not np.all(np.abs(found - known) <= noise):
                 return False
         warn("these rows have the training rows' means and ranges, so they don't count as held out")

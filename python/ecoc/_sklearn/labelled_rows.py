@@ -13,7 +13,7 @@ from sklearn.utils.multiclass import check_classification_targets
 
 from ecoc import _core
 from ecoc._runtime.rows import Features, as_rows, is_sparse
-from ecoc._sklearn.table_stage import TrainingTable, checked_features, inputs_of
+from ecoc._sklearn.table_stage import TrainingTable, checked_features, inputs_of, stays_dense
 
 NO_WEIGHT = "every row's weight is zero, so no class is left to learn"
 
@@ -58,13 +58,11 @@ def labelled_rows(
         index_of[is_present] = _indices_in(known_labels, labels[is_present])
     if table := source.learn(weights):
         X = inputs_of(table, X)
-    # Categories are mostly zeros, which says nothing of the numbers beside them.
-    stays_dense = bool(table and table.categories) and not is_sparse(X)
     is_same = np.array_equal(index_of, np.arange(len(labels)))
     try:
         indices = classes if is_same else index_of.clip(0)[classes]
         data = _core.TrainingSet(
-            as_rows(X), indices, len(known_labels), weights, stays_dense, n_threads
+            as_rows(X), indices, len(known_labels), weights, stays_dense(table, X), n_threads
         )
     except ValueError:
         if not source.imputes:

@@ -147,6 +147,11 @@ def suits_dense_inputs(table: _core.Table) -> bool:
     return table.n_inputs <= most_dense_inputs(table.n_features)
 
 
+def stays_dense(table: _core.Table | None, inputs: Features) -> bool:
+    """Categories are mostly zeros, which says nothing of the numbers beside them."""
+    return bool(table and table.categories) and not is_sparse(inputs)
+
+
 def inputs_of(table: _core.Table, X: Features, sparse: bool | None = None) -> Features:
     """What the learners get for any kind of rows: an array, or a CSR matrix."""
     numbers = as_numbers(X, table)

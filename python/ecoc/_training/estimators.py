@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 
 from ecoc import _core
 from ecoc._runtime.progress import Report
-from ecoc._runtime.rows import Features, from_core, is_sparse
+from ecoc._runtime.rows import Features, as_dense, from_core, is_sparse
 
 Presenter = Callable[[Any], Features]  # from the rows that the core copies out
 
@@ -24,7 +24,7 @@ def stored_like(X: Features) -> Presenter:
         rows = from_core(features).astype(dtype, copy=False)
         if sparse_type:
             return sparse_type(rows)
-        return rows.toarray() if is_sparse(rows) else rows
+        return as_dense(rows)
 
     return present
 

@@ -14,7 +14,7 @@ import numpy as np
 from ecoc._importing.libsvm import source_in
 from ecoc._importing.source import Source
 from ecoc._importing.weights import source_of_weights
-from ecoc._runtime.rows import is_sparse
+from ecoc._runtime.rows import as_dense, is_sparse
 from ecoc._runtime.tables import CodedTable
 from ecoc.cli._files import Block, display_name, read_blocks
 from ecoc.cli._files.arrays import mat_arrays, npz_arrays
@@ -121,7 +121,7 @@ def _weights(
     intercept, place = _take(arrays, "intercept", places.intercept), places.intercept
     column = _intercept_column(place, names) if intercept is None else None
     if column is not None:
-        coef = np.atleast_2d(coef.toarray() if is_sparse(coef) else coef)
+        coef = np.atleast_2d(as_dense(coef))
         intercept, coef = coef[:, column], np.delete(coef, column, axis=1)
         names = np.delete(names, column).tolist() if names else []
     elif intercept is None and place is not None:

@@ -18,7 +18,7 @@ from ecoc.cli._files.cache import Cache, Spool
 from ecoc.cli._files.cells import text_hint
 from ecoc.cli._files.tally import Tally, TextColumn, check_label_count
 from ecoc.cli._files.types import values_of
-from ecoc.cli._labels import ordered_classes, warn_of_slips
+from ecoc.cli._labels import are_like_measurements, ordered_classes, warn_of_slips
 from ecoc.cli._options import ReadOptions
 from ecoc.cli._stored_rows import Extent, StoredRows
 
@@ -90,7 +90,7 @@ def _check_classes(classes: Sequence[str], n_rows: int, source: str) -> None:
             f"{source} holds only one class, {classes[0]!r}, and training needs two or more; "
             "if the labels are elsewhere, pass --label"
         )
-    if n_rows > 20 and len(classes) > 0.75 * n_rows:
+    if are_like_measurements(len(classes), n_rows):
         raise ValueError(
             f"{source} has {len(classes)} different values in {n_rows} rows, like a measurement "
             "or an identifier; pass --label to name the column of classes"

@@ -59,3 +59,8 @@ def two_spellings(texts: Iterable[str]) -> tuple[str, str] | None:
         if spellings.setdefault(key, text) != text:
             return spellings[key], text
     return None
+
+
+def are_like_measurements(n_distinct: int, n_rows: int) -> bool:
+    """Whether labels differ in too many rows to be classes."""
+    return n_rows > 20 and n_distinct > 0.75 * n_rows

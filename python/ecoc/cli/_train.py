@@ -9,7 +9,7 @@ import click
 
 import ecoc
 from ecoc.cli import _options
-from ecoc.cli._output import check_outputs, plain, shows_progress, write_text
+from ecoc.cli._output import check_outputs, counted, plain, shows_progress, write_text
 
 if TYPE_CHECKING:
     from ecoc.cli._files.cache import Cache
@@ -152,7 +152,7 @@ def save_trained(
     accuracy = data.accuracy_of(predictor)
     save_model(predictor._model, output, section_for(classifier, data, predictor._model, updatable))
     lines = [
-        f"Read {data.n_rows:,} rows of {model.n_features:,} feature{'s' * (model.n_features > 1)}, "
+        f"Read {data.n_rows:,} rows of {counted(model.n_features, 'feature')}, "
         f"with {model.n_classes:,} classes in {data.label_source}",
         *data.remarks(),
         f"Trained {model.encoder} + {model.decoder}, code length {classifier.codebook_.n_columns:,}"

@@ -21,6 +21,7 @@ from ecoc.cli._files.missing import MOST_TYPICAL_VALUES, TYPICAL_VALUES, typical
 from ecoc.cli._files.types import values_of
 from ecoc.cli._gathering import gathered
 from ecoc.cli._options import ReadOptions
+from ecoc.cli._output import counted
 from ecoc.cli._suspect_columns import warn_of_identifiers, warn_of_words
 
 if TYPE_CHECKING:
@@ -131,7 +132,7 @@ class TrainingData:
                 which += f" and {n_more:,} more"
             lines.append(f"Took as categories: {which}")
         if self.n_missing:
-            lines.append(f"Imputed {self.n_missing:,} missing cell{'s' * (self.n_missing > 1)}")
+            lines.append(f"Imputed {counted(self.n_missing, 'missing cell')}")
         if self.stored:
             lines.append(f"Streamed the rows from a cache of {self.stored.describe()}")
         return lines

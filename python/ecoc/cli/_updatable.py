@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING, Any
 import ecoc
 from ecoc import _core
 from ecoc._runtime.files import atomic_write
-from ecoc._runtime.rows import Features, as_rows, is_sparse
+from ecoc._runtime.rows import Features, as_rows
 from ecoc._runtime.tables import expanded
 from ecoc._training.learners import LearnerSpec
 from ecoc.cli._signals import ending_cleanly
@@ -109,15 +109,15 @@ def training_rows(
     model: _core.Model, X: Features, y: Any, n_classes: int, weights: Any = None
 ) -> _core.TrainingSet:
     """A file's rows, as the inputs that `model` makes of them."""
-    table, stays_dense = model.table, False
+    table, is_dense = model.table, False
     if table is not None and table.vectorizers:
         X = expanded(X, table, True)
     elif table is not None:
-        from ecoc._sklearn.table_stage import inputs_of
+        from ecoc._sklearn.table_stage import inputs_of, stays_dense
 
         X = inputs_of(table, X)
-        stays_dense = bool(table.categories) and not is_sparse(X)
-    return _core.TrainingSet(as_rows(X), y, n_classes, weights, stays_dense)
+        is_dense = stays_dense(table, X)
+    return _core.TrainingSet(as_rows(X), y, n_classes, weights, is_dense)
 
 
 def may_be_updatable(

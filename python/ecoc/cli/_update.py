@@ -8,7 +8,7 @@ import click
 
 import ecoc
 from ecoc.cli import _options
-from ecoc.cli._output import check_outputs, plain, shows_progress, write_text
+from ecoc.cli._output import check_outputs, counted, plain, shows_progress, write_text
 
 if TYPE_CHECKING:
     from ecoc import _core
@@ -65,8 +65,8 @@ def update(
     save_model(new, output, replace(known, moments=moments).beside(new, trained).to_bytes())
 
     lines = [
-        f"Read {len(after):,} row{'s' * (len(after) > 1)}",
-        *[f"Added {len(added):,} class{'es' * (len(added) > 1)}: {listed(added)}"] * bool(added),
+        f"Read {counted(len(after), 'row')}",
+        *[f"Added {counted(len(added), 'class', 'classes')}: {listed(added)}"] * bool(added),
         f"Updated {new.encoder} + {new.decoder}, with {new.n_classes:,} classes; accuracy on these "
         f"rows went from {np.mean(before == schema.classes_of(rows.labels)):.2%} "
         f"to {np.mean(after == grown.classes_of(rows.labels)):.2%}",
@@ -79,12 +79,12 @@ def _new_labels(rows: Block, schema: Schema, name: str) -> list[str]:
     import warnings
 
     from ecoc._runtime.rows import composed
-    from ecoc.cli._labels import two_spellings, warn_of_slips
+    from ecoc.cli._labels import are_like_measurements, two_spellings, warn_of_slips
 
     is_new = (schema.classes_of(rows.labels) < 0).tolist()
     labels = [composed(label) for label, new in zip(rows.labels, is_new, strict=True) if new]
     added = list(dict.fromkeys(labels))
-    if len(is_new) > 20 and len(added) > 0.75 * len(is_new):
+    if are_like_measurements(len(added), len(is_new)):
         raise ValueError(
             f"{name}: {rows.label_source} has {len(added):,} new labels in {len(is_new):,} rows, "
             "like a measurement or an identifier; pass --label to name the column of classes"

@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from ecoc import _core
 from ecoc._runtime.predictor import Predictor
-from ecoc._runtime.rows import Features, as_rows, from_core, is_sparse
+from ecoc._runtime.rows import Features, as_dense, as_rows, from_core, is_sparse
 from ecoc._runtime.tables import as_numbers, as_table
 from ecoc.export._c_integer_layers import takes_raw_integers
 from ecoc.export._c_source import Source
@@ -103,7 +103,7 @@ def _checked_numbers(predictor: Predictor, inputs: Inputs, X: Features) -> Any:
         return csr_matrix(
             matrix if is_sparse(matrix) else np.asarray(matrix, np.float64), dtype=np.float64
         )
-    rows = np.array(matrix.toarray() if is_sparse(matrix) else matrix, np.float64)
+    rows = np.array(as_dense(matrix), np.float64)
     if inputs.has_table:
         rows[:, np.setdiff1d(np.arange(n_features), inputs.read_features)] = 0
     return rows

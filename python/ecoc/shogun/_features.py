@@ -9,7 +9,7 @@ from typing import Any, ClassVar
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from ecoc._runtime.rows import as_matrix, is_sparse
+from ecoc._runtime.rows import as_dense, as_matrix, is_sparse
 from ecoc.shogun._files import CSVFile, File, LibSVMFile
 from ecoc.shogun._object import Parameter, ShogunObject, instance_of
 
@@ -31,7 +31,7 @@ def _real_matrix(name: str, source: Any) -> Any:
 
 def _dense(name: str, source: Any) -> NDArray[np.float64]:
     matrix = _real_matrix(name, source)
-    return np.array(matrix.toarray() if is_sparse(matrix) else matrix, np.float64, order="F")
+    return np.array(as_dense(matrix), np.float64, order="F")
 
 
 def _sparse(name: str, source: Any) -> Any:
@@ -74,7 +74,7 @@ class Features(ShogunObject):
 
     def get_feature_vector(self, i: int) -> NDArray[np.float64]:
         row = self._rows[[operator.index(i)]]
-        return np.array(row.toarray() if is_sparse(row) else row)[0]  # type: ignore[no-any-return]
+        return np.array(as_dense(row))[0]  # type: ignore[no-any-return]
 
     def __repr__(self) -> str:
         shape = f"{self.get_num_features()} features x {self.get_num_vectors()} samples"

@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ecoc import _core
-from ecoc._runtime.rows import from_core, is_sparse
+from ecoc._runtime.rows import as_dense, from_core, is_sparse
 from ecoc._training.estimators import EstimatorLearner, stored_like
 from ecoc._training.machine import Machine
 from ecoc.shogun._features import Features
@@ -21,10 +21,6 @@ from ecoc.shogun._machines import MulticlassMachine
 from ecoc.shogun._object import Parameter, instance_of, positive
 from ecoc.shogun._strategies import MulticlassOneVsOneStrategy, MulticlassStrategy
 from ecoc.shogun._trained import Basis, Trained
-
-
-def _dense(matrix: Any) -> Any:
-    return matrix.toarray() if is_sparse(matrix) else matrix
 
 
 class _Duals(NamedTuple):
@@ -56,7 +52,7 @@ def _solve(
     shared = np.unique(np.concatenate(supports))
     coef = np.zeros((len(svms), len(shared)))
     for row, support, svm in zip(coef, supports, svms, strict=True):
-        row[np.searchsorted(shared, support)] = _dense(svm.dual_coef_)[0]
+        row[np.searchsorted(shared, support)] = as_dense(svm.dual_coef_)[0]
     return _Duals(prepare(X[shared]), coef, np.array([svm.intercept_[0] for svm in svms]), decoding)
 
 
@@ -93,7 +89,7 @@ class _KernelMachine(MulticlassMachine):
             # With the support vectors as landmarks, the predictor's RBF map is the exact kernel.
             gamma = 1 / kernel._width_for(features)
             duals = _solve(machine, data, X, svc(gamma=gamma), moved)
-            vectors = _dense(duals.vectors)
+            vectors = as_dense(duals.vectors)
             centre, scale = vectors.mean(axis=0), np.full(data.n_features, np.sqrt(gamma))
             landmarks = (vectors - centre) * scale
             model = duals.model(duals.coef).with_kernel(origin + centre, scale, landmarks)

@@ -9,7 +9,7 @@ from typing import Any, ClassVar
 import numpy as np
 from numpy.typing import NDArray
 
-from ecoc._runtime.rows import is_sparse
+from ecoc._runtime.rows import as_dense, is_sparse
 from ecoc.shogun._features import FEATURES, Features
 from ecoc.shogun._kernel_width import median_width
 from ecoc.shogun._object import Parameter, ShogunObject, instance_of, positive, real, whole_number
@@ -85,7 +85,7 @@ class LinearKernel(Kernel):
 
 def largest_magnitudes(rows: Any) -> NDArray[np.float64]:
     largest = abs(rows).max(axis=1)
-    return np.ravel(largest.toarray() if is_sparse(largest) else largest)
+    return np.ravel(as_dense(largest))
 
 
 def _constant(name: str, value: Any) -> float:
