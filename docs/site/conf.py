@@ -73,8 +73,10 @@ def add_front_page(app, error):
 
 
 def is_left_out(app, what, name, member, skip, options):
-    """True for a member of a class that gets no entry of its own, or None to let autodoc decide."""
+    """True for a member that gets no entry of its own, or None to let autodoc decide."""
     module, owner = app.env.current_document.autodoc_module, app.env.current_document.autodoc_class
+    if what == "module" and isinstance(member, int):  # can't have a docstring; shogun.rst has them
+        return True
     if what == "module" or skip:
         return None
     if module == "ecoc.shogun":  # docs/porting.md describes the methods
@@ -89,7 +91,7 @@ def is_left_out(app, what, name, member, skip, options):
 
 
 def require_docstring(app, what, name, member, options, lines):
-    if not lines and not name.startswith("ecoc.shogun."):  # whose names mean what Shogun's do
+    if not lines:
         logging.getLogger(__name__).warning("%s is public, but has no docstring", name)
 
 

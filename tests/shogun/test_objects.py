@@ -141,3 +141,8 @@ def test_the_bias_is_off_in_constructors_and_on_in_factories():
 def test_bad_input_names_its_cause(call, error, message):
     with pytest.raises(error, match=message):
         call()
+
+
+def test_every_class_and_function_has_a_docstring_of_its_own():
+    public = [getattr(sg, name) for name in sg.__all__]
+    assert [one.__name__ for one in public if callable(one) and not one.__doc__] == []

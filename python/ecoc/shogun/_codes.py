@@ -47,10 +47,14 @@ class ECOCEncoder(ShogunObject):
 
 
 class ECOCOVREncoder(ECOCEncoder):
+    """One-vs-rest: a column for each class, against all the others."""
+
     _native_name = "ovr"
 
 
 class ECOCOVOEncoder(ECOCEncoder):
+    """One-vs-one: a column for each pair of classes."""
+
     _native_name = "ovo"
 
 
@@ -216,20 +220,30 @@ class ECOCDecoder(ShogunObject):
 
 
 class ECOCAEDDecoder(ECOCDecoder):
+    """Attenuated Euclidean distance, which leaves out a code word's zeros."""
+
     _native_name = "aed"
 
 
 class ECOCEDDecoder(ECOCDecoder):
+    """Euclidean distance from the margins to each code word."""
+
     _native_name = "ed"
 
 
 class ECOCHDDecoder(ECOCDecoder):
+    """Hamming distance from the margins' signs to each code word."""
+
     _native_name = "hd"
 
 
 class ECOCIHDDecoder(ECOCDecoder):
+    """Inverse Hamming decoding, which allows for the distances between code words."""
+
     _native_name = "ihd"
 
 
 class ECOCLLBDecoder(ECOCDecoder):
+    """Linear loss-based decoding: the code word whose product with the margins is largest."""
+
     _native_name = "llb"

@@ -176,39 +176,39 @@ class NamedMeasure(ContingencyTableEvaluation):
 
 
 class AccuracyMeasure(NamedMeasure, measure="ACCURACY"):
-    pass
+    """The share of binary labels that are right."""
 
 
 class ErrorRateMeasure(NamedMeasure, measure="ERROR_RATE"):
-    pass
+    """The share of binary labels that are wrong."""
 
 
 class BALMeasure(NamedMeasure, measure="BAL"):
-    pass
+    """The balanced error: the mean of the two sides' error rates."""
 
 
 class WRACCMeasure(NamedMeasure, measure="WRACC"):
-    pass
+    """Weighted relative accuracy: the rate of true positives less that of false positives."""
 
 
 class F1Measure(NamedMeasure, measure="F1"):
-    pass
+    """The harmonic mean of precision and recall."""
 
 
 class CrossCorrelationMeasure(NamedMeasure, measure="CROSS_CORRELATION"):
-    pass
+    """Matthews' correlation between the predicted and the true binary labels."""
 
 
 class RecallMeasure(NamedMeasure, measure="RECALL"):
-    pass
+    """The share of positive samples that are predicted positive."""
 
 
 class PrecisionMeasure(NamedMeasure, measure="PRECISION"):
-    pass
+    """The share of positive predictions that are right."""
 
 
 class SpecificityMeasure(NamedMeasure, measure="SPECIFICITY"):
-    pass
+    """The share of negative samples that are predicted negative."""
 
 
 class _CurveEvaluation(BinaryClassEvaluation):
@@ -235,6 +235,8 @@ class _CurveEvaluation(BinaryClassEvaluation):
 
 
 class ROCEvaluation(_CurveEvaluation):
+    """The area under the curve of true positives against false positives."""
+
     _results: ClassVar = ("ROC", "auROC", "thresholds")
 
     def _trace(self, signs: NDArray[Any], values: NDArray[Any]) -> tuple[Any, Any, Any]:
@@ -252,6 +254,8 @@ class ROCEvaluation(_CurveEvaluation):
 
 
 class PRCEvaluation(_CurveEvaluation):
+    """The area under the curve of precision against recall."""
+
     _results: ClassVar = ("PRC", "auPRC", "thresholds")
 
     def _trace(self, signs: NDArray[Any], values: NDArray[Any]) -> tuple[Any, Any, Any]:

@@ -83,49 +83,58 @@ def _create(kinds: Sequence[type[ShogunObject]], name: str, parameters: dict[str
 
 
 def read_csv(path: str | os.PathLike[str]) -> CSVFile:
+    """A `CSVFile`, to give to `create_features` or `create_labels`."""
     return CSVFile(path)
 
 
 def create_features(matrix: ArrayLike | File) -> Features:
+    """Features from a features x samples matrix or a file. Sparse ones stay sparse."""
     stays_sparse = is_sparse(matrix) or isinstance(matrix, LibSVMFile)
     return SparseRealFeatures(matrix) if stays_sparse else RealFeatures(matrix)
 
 
 def create_labels(labels: ArrayLike | CSVFile) -> MulticlassLabels:
+    """`MulticlassLabels` from a vector or a `CSVFile`."""
     return MulticlassLabels(labels)
 
 
 def create_kernel(name: str, **parameters: Any) -> Any:
-    """Unlike the constructor's, a Gaussian kernel takes its width from the data if given none."""
+    """The kernel of that name. A Gaussian one that is given no width takes it from the data."""
     return _create(_KERNELS, name, parameters)
 
 
 def create_evaluation(name: str, **parameters: Any) -> Any:
+    """The evaluation of that name, such as "MulticlassAccuracy"."""
     return _create(_EVALUATIONS, name, parameters)
 
 
 def create_splitting_strategy(name: str, **parameters: Any) -> Any:
+    """The splitting of that name, such as "StratifiedCrossValidationSplitting"."""
     return _create(_SPLITTINGS, name, parameters)
 
 
 def create_machine_evaluation(name: str, **parameters: Any) -> Any:
+    """A `CrossValidation`, which is the only name that this factory knows."""
     return _create([CrossValidation], name, parameters)
 
 
 def create_ecoc_encoder(name: str, **parameters: Any) -> Any:
+    """The encoder of that name, such as "ECOCOVREncoder"."""
     return _create(_ENCODERS, name, parameters)
 
 
 def create_ecoc_decoder(name: str) -> Any:
+    """The decoder of that name, such as "ECOCHDDecoder"."""
     return _create(_DECODERS, name, {})
 
 
 def create_multiclass_strategy(name: str, **parameters: Any) -> Any:
+    """The strategy of that name, such as "ECOCStrategy"."""
     return _create(_STRATEGIES, name, parameters)
 
 
 def create_machine(name: str, **parameters: Any) -> Any:
-    """Unlike their constructors, this turns the bias of `LibLinear` and `JointLinear` on."""
+    """The machine of that name. Here `LibLinear` and `JointLinear` begin with their bias on."""
     return _create(_MACHINES, name, parameters)
 
 

@@ -81,16 +81,16 @@ class SerializableFile(File):
 
 
 class SerializableAsciiFile(SerializableFile):
-    pass
+    """A file for `save_serializable` and `load_serializable`, in ecoc's own format."""
 
 
 class SerializableHdf5File(SerializableFile):
-    pass
+    """Holds what a `SerializableAsciiFile` does, and not HDF5."""
 
 
 class SerializableJsonFile(SerializableFile):
-    pass
+    """Holds what a `SerializableAsciiFile` does, and not JSON."""
 
 
 class SerializableXmlFile(SerializableFile):
-    pass
+    """Holds what a `SerializableAsciiFile` does, and not XML."""

@@ -12,10 +12,13 @@ _stream = random.Random()
 
 
 def Math_init_random(seed: int) -> None:
+    """Seeds the random stream that serves every object without a seed of its own."""
     _stream.seed(SEED.check("seed", seed))
 
 
 class Math:
+    """Holds `init_random`, which is `Math_init_random` by another name."""
+
     init_random = staticmethod(Math_init_random)
 
 
