@@ -28,6 +28,7 @@ from training_reference import (
     liblinear_reference,
     liblinear_run,
     objectives,
+    thread_gain,
     timed,
     training_megabytes,
     training_set,
@@ -118,14 +119,6 @@ def against_scikit_learn(work: Work, spec: LearnerSpec, ours: float, n_sampled: 
         )
 
 
-def thread_gain(work: Work, spec: LearnerSpec) -> Figure:
-    data, learner = training_set(work.X, work.y), spec.local()
-    calls = {str(n): lambda n=n: learner.train(data, work.code, n_threads=n) for n in (1, 2)}
-    seconds = median_seconds(calls, rounds=9)
-    name = f"{work.name}, two threads against one"
-    return Figure(name, seconds["1"] / seconds["2"], at_least=1.7)
-
-
 def time_growth(work: Work, spec: LearnerSpec, whole_seconds: float) -> Figure:
     tenth = work.tenth()
     seconds = median_seconds({"tenth": lambda: tenth.train(spec)}, rounds=1)["tenth"]
@@ -173,7 +166,7 @@ def small_sets(data: Data) -> Iterator[Figure]:
                 spec = replace(FINE, loss=loss)
                 yield from against_liblinear(work, spec, 3, n_sampled // 2, rounds=3)
             if name == "letter":
-                yield thread_gain(work, FINE)
+                yield thread_gain(work.name, work.X, work.y, work.code, FINE, rounds=9)
                 yield time_growth(work, FINE, ours)
 
 

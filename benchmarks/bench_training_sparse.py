@@ -30,6 +30,7 @@ from training_reference import (
     liblinear_reference,
     objectives,
     sample_of,
+    thread_gain,
     timed,
     training_megabytes,
     training_set,
@@ -183,14 +184,6 @@ def memory_growth(X, y, code) -> Iterator[Figure]:
     )
 
 
-def thread_gain(name, X, y, code) -> Figure:
-    data, learner = training_set(X, y), AUTO.local()
-    seconds = median_seconds(
-        {str(n): lambda n=n: learner.train(data, code, n_threads=n) for n in (1, 2)}, rounds=5
-    )
-    return Figure(f"{name}, two threads against one", seconds["1"] / seconds["2"], at_least=1.7)
-
-
 def run(data: Data) -> Iterator[Figure]:
     X, y, _, _ = data.wordnet
     n_classes = int(y.max()) + 1
@@ -214,7 +207,7 @@ def run(data: Data) -> Iterator[Figure]:
     yield from against_liblinear("A single column", X, y, dense[:, :1], AUTO, 1)
 
     yield from unscaled_hinge()
-    yield thread_gain("72 dense columns", X, y, dense)
+    yield thread_gain("72 dense columns", X, y, dense, AUTO, rounds=5)
     yield time_growth("Time for ten times the rows", X, y, dense)
     made_up, topics, _, _ = synthetic(N_SYNTHETIC_TOPICS)
     yield time_growth("Time for ten times the synthetic rows", made_up, topics % n_classes, dense)

@@ -12,6 +12,7 @@ import numpy as np
 from ecoc import _core
 from ecoc._runtime.rows import as_rows
 from ecoc._training.learners import LearnerSpec
+from harness import Figure, median_seconds
 
 LIBLINEAR_SOLVERS = {"squared_hinge": (2, 1), "hinge": (3,), "logistic": (0, 7)}
 LOSSES = {
@@ -101,3 +102,10 @@ def liblinear_reference(X, y, code, spec: LearnerSpec, trial_columns: int = 0) -
         solvers = (min(solvers, key=lambda s: liblinear_run(X, y, trial, spec, s).seconds),)
     runs = [liblinear_run(X, y, code, spec, solver) for solver in solvers]
     return min(runs, key=lambda run: run.seconds)
+
+
+def thread_gain(name: str, X, y, code, spec: LearnerSpec, rounds: int) -> Figure:
+    data, learner = training_set(X, y), spec.local()
+    calls = {str(n): lambda n=n: learner.train(data, code, n_threads=n) for n in (1, 2)}
+    seconds = median_seconds(calls, rounds=rounds)
+    return Figure(f"{name}, two threads against one", seconds["1"] / seconds["2"], at_least=1.7)

@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
+from hypothesis import strategies as st
 from scipy import optimize, sparse, special
 
 from ecoc import _core
@@ -113,7 +114,20 @@ def text_like(seed=0, n_rows=200, n_features=120, n_classes=6, n_columns=5, zero
     return Problem(X, y, rng.choice([-1, 0, 1], (n_classes, n_columns), p=shares).astype(np.int8))
 
 
-def one_vs_one(n_classes: int) -> np.ndarray:
+def one_vs_one(n_classes: int, dtype=np.int8) -> np.ndarray:
     first, second = np.triu_indices(n_classes, 1)
-    identity = np.eye(n_classes, dtype=np.int8)
+    identity = np.eye(n_classes, dtype=dtype)
     return identity[:, first] - identity[:, second]
+
+
+def joint(loss="squared_hinge", C=1.0, **settings) -> LearnerSpec:
+    return LearnerSpec("joint", loss, C, C, **settings)
+
+
+def varied(draw, problem: Problem, seed: int) -> Problem:
+    """For a Hypothesis strategy: in either precision, and with or without weights."""
+    problem = problem.but(X=problem.X.astype(draw(st.sampled_from(["float32", "float64"]))))
+    if draw(st.booleans()):
+        weights = np.random.default_rng(seed).choice([0, 0.2, 1, 3], len(problem.y))
+        problem = problem.but(weights=weights)
+    return problem

@@ -1,9 +1,12 @@
-"""Small tables for the command line's tests."""
+"""Small tables for the command line's tests, and the command as a process."""
 
+import itertools
+import sys
 from pathlib import Path
 
 import numpy as np
 
+ECOC = [sys.executable, "-m", "ecoc"]
 NAMES = ["width", "height", "depth", "kind"]
 
 
@@ -22,6 +25,19 @@ def as_arrays(rows):
 
 def as_text(rows, delimiter=",", end="\n"):
     return "".join(delimiter.join(row) + end for row in rows)
+
+
+def as_libsvm(rows, indices_of=lambda _: itertools.count(1)):
+    """`indices_of` gives the indices of a row's features, from the row's place."""
+    return "".join(
+        " ".join([row[-1], *map("{}:{}".format, indices_of(i), row[:-1])]) + "\n"
+        for i, row in enumerate(rows)
+    )
+
+
+def folder():
+    """The files of the current folder, to show that a command left them alone."""
+    return {path.name: path.read_bytes() for path in Path().iterdir()}
 
 
 def save(name, content):

@@ -1,7 +1,5 @@
 """Random models, and what they should predict by plain NumPy."""
 
-import itertools
-
 import numpy as np
 
 from ecoc import _core
@@ -16,14 +14,6 @@ MAPS = {
     "softplus": lambda z: np.logaddexp(0, z),
     "clip": lambda z: np.clip(z, -1, 1),
 }
-
-
-def one_vs_one(n_classes):
-    pairs = list(itertools.combinations(range(n_classes), 2))
-    code = np.zeros((n_classes, len(pairs)))
-    for column, (first, second) in enumerate(pairs):
-        code[first, column], code[second, column] = 1, -1
-    return code
 
 
 class NumpyModel:

@@ -12,20 +12,15 @@ from pathlib import Path
 import pytest
 
 import ecoc
-from data_files import NAMES, as_text, blobs, save
+from data_files import ECOC, NAMES, as_text, blobs, folder, save
 
 ROWS = blobs()
-ECOC = [sys.executable, "-m", "ecoc"]
 posix_only = pytest.mark.skipif(os.name != "posix", reason="needs POSIX signals, links or pipes")
 
 
 @pytest.fixture(autouse=True)
 def _trained(cli):
     cli(f"train {save('a.csv', [NAMES, *ROWS])} -o m")
-
-
-def folder():
-    return {path.name: path.read_bytes() for path in Path().iterdir()}
 
 
 @pytest.mark.parametrize(

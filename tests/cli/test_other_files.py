@@ -12,20 +12,13 @@ from scipy.io import savemat
 from sklearn.datasets import dump_svmlight_file, load_svmlight_file
 
 import ecoc
-from data_files import as_arrays, blobs, save
+from data_files import as_arrays, as_libsvm, blobs, save
 from ecoc.cli._files import libsvm, read_labelled
 from ecoc.cli._options import ReadOptions
 
 ROWS = blobs(["1", "2", "3"])
 X, LABELS = as_arrays(ROWS)
 y = LABELS.astype(int)
-
-
-def as_libsvm(rows, first=1):
-    return "".join(
-        " ".join([row[-1], *(f"{i}:{x}" for i, x in enumerate(row[:-1], first))]) + "\n"
-        for row in rows
-    )
 
 
 def save_sparse(name, matrix):
@@ -85,7 +78,7 @@ def test_libsvm_is_read_as_scikit_learn_reads_it(cli, monkeypatch):
 
 
 def test_libsvm_from_zero_takes_an_option(cli):
-    save("a.svm", as_libsvm(ROWS, first=0))
+    save("a.svm", as_libsvm(ROWS, lambda _: range(3)))
     assert "--zero-based" in cli.error("train a.svm -o m")
     cli("train a.svm -o m --zero-based")
     cli.model(save("a.csv", ROWS))
@@ -94,7 +87,8 @@ def test_libsvm_from_zero_takes_an_option(cli):
 
 @pytest.mark.parametrize("dtype", ["float32", "int8"])
 def test_a_model_remembers_that_indices_count_from_zero(cli, dtype):
-    cli(f"train {save('a.svm', as_libsvm(ROWS, first=0))} -o m --zero-based --dtype {dtype}")
+    save("a.svm", as_libsvm(ROWS, lambda _: range(3)))
+    cli(f"train a.svm -o m --zero-based --dtype {dtype}")
     ecoc.load("m").save("m")
     assert json.loads(cli("inspect m --format json"))["notes"]["libsvm_first_index"] == "0"
     save("b.svm", as_libsvm([row[1:] for row in ROWS]))  # which has no index 0

@@ -11,11 +11,10 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from data_files import NAMES, as_arrays, as_text, blobs, save
+from data_files import ECOC, NAMES, as_arrays, as_text, blobs, folder, save
 
 pytestmark = pytest.mark.skipif(os.name != "posix", reason="needs POSIX signals and terminals")
 
-ECOC = [sys.executable, "-m", "ecoc"]
 LABELS = ["\x1b[2Ja", "b\x9b2J\x07", "c\u202e猫"]
 ROWS = blobs(LABELS)
 
@@ -24,10 +23,6 @@ ROWS = blobs(LABELS)
 def _trained(cli):
     cli(f"train {save('a.csv', [NAMES, *ROWS])} -o m")
     save("out", "old")
-
-
-def folder():
-    return {path.name: path.read_bytes() for path in Path().iterdir()}
 
 
 def waiting_for_rows(**options):

@@ -16,7 +16,7 @@ import pandas as pd
 import pytest
 
 import ecoc
-from data_files import NAMES, as_arrays, as_text, blobs, save
+from data_files import ECOC, NAMES, as_arrays, as_libsvm, as_text, blobs, save
 from ecoc.cli import _stored_chunks, _stored_rows, _train
 from ecoc.cli._files import columnar, delimited, label_file, libsvm, table, tally, words
 from ecoc.cli._files.cache import Cache
@@ -24,7 +24,6 @@ from ecoc.cli._options import ReadOptions
 from ecoc.cli._training_data import TrainingData
 
 DATA = Path(__file__).parents[1] / "data"
-ECOC = [sys.executable, "-m", "ecoc"]
 ROWS = sorted(blobs(["10", "9", "2"], 120), key=lambda row: row[-1])
 STREAMED = re.compile(r"Streamed the rows from a cache of [\d,.]+ MB in (.*)\n")
 linux_only = pytest.mark.skipif(sys.platform != "linux", reason="needs /proc and resource limits")
@@ -77,13 +76,6 @@ def check_alike(cli, file, options="", reading="", streaming="--stream"):
 
 def with_column(cells, name="extra"):
     return [[name, *NAMES], *([cell, *row] for cell, row in zip(cells, ROWS, strict=True))]
-
-
-def as_libsvm(rows, columns_of):
-    return "".join(
-        " ".join([row[-1], *map("{}:{}".format, columns_of(i), row[:-1])]) + "\n"
-        for i, row in enumerate(rows)
-    )
 
 
 @pytest.mark.parametrize(

@@ -12,16 +12,12 @@ from scipy import optimize
 from sklearn.datasets import load_breast_cancer, load_wine
 
 import ecoc
-from column_problems import Problem, one_vs_one, stacked
+from column_problems import Problem, joint, one_vs_one, stacked, varied
 from ecoc import _core
 from ecoc._training.learners import LOSSES, LearnerSpec
 
 every_loss = pytest.mark.parametrize("loss", LOSSES)
 costs = st.sampled_from([0.01, 0.3, 1.0, 20.0])
-
-
-def joint(loss="squared_hinge", C=1.0, **settings):
-    return LearnerSpec("joint", loss, C, C, **settings)
 
 
 def blobs(n_rows=300, n_features=20, n_classes=4, spread=0.5, scale=1.0, n_columns=3, seed=0):
@@ -88,11 +84,7 @@ def problems(draw):
         scale=draw(st.sampled_from([0.01, 1, 30])),
         seed=seed,
     )
-    problem = problem.but(X=problem.X.astype(draw(st.sampled_from(["float32", "float64"]))))
-    if draw(st.booleans()):
-        weights = np.random.default_rng(seed).choice([0, 0.2, 1, 3], len(problem.y))
-        problem = problem.but(weights=weights)
-    return problem
+    return varied(draw, problem, seed)
 
 
 @given(problems(), st.sampled_from(["squared_hinge", "logistic"]), costs, costs, st.booleans())

@@ -13,17 +13,13 @@ from hypothesis import strategies as st
 from scipy import sparse
 from sklearn.exceptions import ConvergenceWarning
 
-from column_problems import one_vs_one, stacked, text_like
+from column_problems import joint, one_vs_one, stacked, text_like, varied
 from ecoc import ECOCClassifier, _core
 from ecoc._training.learners import LOSSES, LearnerSpec
 
 every_loss = pytest.mark.parametrize("loss", LOSSES)
 smooth_losses = pytest.mark.parametrize("loss", ["squared_hinge", "logistic"])
 costs = st.sampled_from([0.01, 0.3, 1.0, 20.0])
-
-
-def joint(loss="squared_hinge", C=1.0, **settings):
-    return LearnerSpec("joint", loss, C, C, **settings)
 
 
 def mixed_problem(n_columns):
@@ -38,10 +34,7 @@ def problems(draw):
     n_classes = draw(st.sampled_from([2, 5, 30]))
     zeros = draw(st.sampled_from([0, 0.5, 0.9]))
     problem = text_like(seed, draw(st.integers(30, 120)), 90, n_classes, 3, zeros)
-    problem = problem.but(X=problem.X.astype(draw(st.sampled_from(["float32", "float64"]))))
-    if draw(st.booleans()):
-        weights = np.random.default_rng(seed).choice([0, 0.2, 1, 3], len(problem.y))
-        problem = problem.but(weights=weights)
+    problem = varied(draw, problem, seed)
     assert problem.data.is_sparse
     return problem
 

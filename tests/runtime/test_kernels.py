@@ -8,8 +8,9 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from numpy.testing import assert_allclose, assert_array_equal
 
+from column_problems import one_vs_one
 from ecoc import Predictor, _core
-from numpy_model import MAPS, NumpyModel, one_vs_one
+from numpy_model import MAPS, NumpyModel
 
 TOLERANCE = {"float32": 2e-4, "float64": 1e-11}
 seeds = st.integers(0, 2**32 - 1)
@@ -51,7 +52,7 @@ def test_scores_match_numpy_in_any_batch(seed, dtype, d, L, K, maps, density):
 def test_votes_match_numpy(seed, dtype, K, shape, break_ties):
     rng = np.random.default_rng(seed)
     code = {
-        "ovo": one_vs_one(K),
+        "ovo": one_vs_one(K, float),
         "ovr": 2 * np.eye(K) - 1,
         "dense": rng.choice([-1.0, 1.0], (K, 70)),
     }[shape]
@@ -66,7 +67,7 @@ def test_votes_match_numpy(seed, dtype, K, shape, break_ties):
 
 @given(seeds, dtypes, st.integers(3, 30), st.sampled_from(["relu", "squared_relu", "softplus"]))
 def test_losses_on_one_vs_one_match_numpy(seed, dtype, K, name):
-    rng, code = np.random.default_rng(seed), one_vs_one(K)
+    rng, code = np.random.default_rng(seed), one_vs_one(K, float)
     ones = np.ones(code.shape[1])
     terms = [(name, -1.0 * (code == side), -side * ones, ones) for side in (1, -1)]
     reference = NumpyModel(
@@ -84,7 +85,7 @@ def test_losses_on_one_vs_one_match_numpy(seed, dtype, K, name):
 def test_skipping_learners_changes_no_label(dtype, break_ties, kind):
     rng = np.random.default_rng(0)
     K, d = 90, 140
-    code = rng.permutation(one_vs_one(K), axis=1) * rng.choice([-1, 1], K * (K - 1) // 2)
+    code = rng.permutation(one_vs_one(K, float), axis=1) * rng.choice([-1, 1], K * (K - 1) // 2)
     coef = rng.normal(size=(code.shape[1], d))
     X = rng.normal(size=(60, d))
     if kind == "ranked":
