@@ -107,8 +107,9 @@ def test_a_new_class_leaves_other_columns_alone(letter, letter_accuracy, standar
 def test_one_vs_rest_grows_from_one_class(optdigits, is_sparse):
     X, y, *test = (*words(), *words(seed=1)) if is_sparse else optdigits
     order = np.argsort((y + 2) % 4 + y // 4 * 4, kind="stable")
-    clf = streamed(ECOCClassifier("ovr"), X, y, order, step=50)
-    assert clf.score(*test) > ECOCClassifier("ovr").fit(X, y).score(*test) - 0.02
+    clf = streamed(ECOCClassifier("ovr", random_state=0), X, y, order, step=50)
+    slack = 0.03 if is_sparse else 0.02  # the sparse test rows are only 300
+    assert clf.score(*test) > ECOCClassifier("ovr").fit(X, y).score(*test) - slack
 
 
 def test_a_lone_class_is_predicted(blobs):
