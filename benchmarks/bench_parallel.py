@@ -86,7 +86,9 @@ def on_cluster(n_workers: int, X: np.ndarray, y: np.ndarray) -> Run:
 def workers(data: Data) -> Iterator[Figure]:
     X, y, X_test, y_test = data.fashion
     rounds = [(on_cluster(1, X, y), on_cluster(2, X, y)) for _ in range(N_ROUNDS)]
-    one, two = (statistics.median(run.seconds for run in runs) for runs in zip(*rounds, strict=True))
+    one, two = (
+        statistics.median(run.seconds for run in runs) for runs in zip(*rounds, strict=True)
+    )
     clf = rounds[0][1].clf
     assert np.array_equal(clf.coef_, rounds[0][0].clf.coef_)
     local_seconds, local = timed(lambda: ecoc.ECOCClassifier().fit(X, y))
@@ -123,7 +125,12 @@ def traffic() -> Figure:
 
 
 def run(data: Data) -> Iterator[Figure]:
-    for n_classes, loss in ((2, "squared_hinge"), (2, "logistic"), (2, "hinge"), (3, "squared_hinge")):
+    for n_classes, loss in (
+        (2, "squared_hinge"),
+        (2, "logistic"),
+        (2, "hinge"),
+        (3, "squared_hinge"),
+    ):
         yield threads(n_classes, loss)
     yield from workers(data)
     yield traffic()

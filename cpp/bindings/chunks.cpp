@@ -180,10 +180,12 @@ void register_chunks(py::module_& module) {
             },
             py::arg("chunk"), py::arg("sums").noconvert(), py::arg("n_threads"))
         .def("condense",
-             [](const Pass& pass, const Sums& sums, std::size_t n_threads) {
-                 require_size(sums, pass);
+             [](const Pass& pass, const std::vector<Sums>& terms, std::size_t n_threads) {
+                 std::vector<const double*> values;
+                 for (const Sums& term : terms)
+                     require_size(term, pass), values.push_back(term.data());
                  return to_array(released(n_threads, py::none(), [&](const Control& control) {
-                     return pass.condense(sums.data(), control);
+                     return pass.condense(values, control);
                  }));
              })
         .def(py::pickle(&pass_state, &restored_pass));

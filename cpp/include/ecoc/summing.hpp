@@ -39,8 +39,10 @@ struct Pass {
     /// Adds to n_sums() numbers. The bits are the same on any number of threads.
     void add_sums(const TrainingSet& chunk, double* sums, const Control& control = {}) const;
     /// From the sums of all chunks to what the solver reads, in which a Newton step stands for each
-    /// Hessian. The results of consecutive parts can be joined end to end.
-    std::vector<double> condense(const double* sums, const Control& control = {}) const;
+    /// Hessian. The sums may come as several terms, which are added in order. The results of
+    /// consecutive parts can be joined end to end.
+    std::vector<double> condense(const std::vector<const double*>& terms,
+                                 const Control& control = {}) const;
     /// For the columns from `first` to before `last`.
     Pass part(std::size_t first, std::size_t last) const;
 };

@@ -21,23 +21,32 @@ constexpr double least_dense_share = 0.1;
 
 using Entries = std::vector<std::pair<std::size_t, double>>;
 
-// A row's non-zero entries, in order of feature.
-void read_nonzeros(const Rows& rows, std::size_t row, Entries& entries) {
+// Whether a row's features rise, as they usually do. Its entries can then be taken as they come.
+bool is_in_order(const Rows& rows, std::size_t row) {
+    std::size_t least = 0;
+    bool rises = true;
+    rows.for_each_entry(row, [&](std::size_t i, double) { rises &= i >= least, least = i + 1; });
+    return rises;
+}
+
+// Calls visit(feature, value) for a row's non-zero entries, in order of feature.
+template <class Visit>
+void for_each_nonzero(const Rows& rows, std::size_t row, Entries& entries, Visit visit) {
+    if (!rows.is_sparse() || is_in_order(rows, row))
+        return rows.for_each_entry(row, [&](std::size_t i, double value) {
+            if (value != 0) visit(i, value);
+        });
     entries.clear();
     rows.for_each_entry(row, [&](std::size_t i, double value) {
         if (value != 0) entries.emplace_back(i, value);
     });
-    const auto not_before = [](const auto& a, const auto& b) { return a.first >= b.first; };
-    if (std::adjacent_find(entries.begin(), entries.end(), not_before) == entries.end()) return;
     std::sort(entries.begin(), entries.end());
-    std::size_t kept = 0;
     for (std::size_t p = 0; p < entries.size();) {
         auto sum = entries[p];
         while (++p < entries.size() && entries[p].first == sum.first)
             sum.second += entries[p].second;
-        if (sum.second != 0) entries[kept++] = sum;
+        if (sum.second != 0) visit(sum.first, sum.second);
     }
-    entries.resize(kept);
 }
 
 // Calls step(0) .. step(count - 1) for rows like those of `source`, and answers Ctrl-C.
@@ -81,13 +90,8 @@ Survey survey_each(const Rows& rows, std::size_t first, std::size_t last) {
             so_far.largest_magnitude = std::max(so_far.largest_magnitude, std::abs(value));
             finite &= is_finite(value);
         };
-        if (rows.is_sparse()) {
-            rows.check_sparse_row(row);
-            read_nonzeros(rows, row, entries);
-            for (const auto& [i, value] : entries) count(i, value);
-        } else {
-            rows.for_each_entry(row, count);
-        }
+        if (rows.is_sparse()) rows.check_sparse_row(row);
+        for_each_nonzero(rows, row, entries, count);
         if (!finite) refuse("training row " + std::to_string(row) + " contains NaN or infinity");
         found = so_far;
     }
@@ -140,11 +144,10 @@ Stored store_sparse(const Rows& source, const std::vector<std::size_t>& rows,
     csr->indices.reserve(expected_values);
     Entries entries;
     for_each_row(source, rows.size(), [&](std::size_t r) {
-        read_nonzeros(source, rows[r], entries);
-        for (const auto& [i, value] : entries) {
+        for_each_nonzero(source, rows[r], entries, [&](std::size_t i, double value) {
             csr->indices.push_back(std::int32_t(i));
             csr->values.push_back(T(value));
-        }
+        });
         csr->starts.push_back(std::int64_t(csr->values.size()));
     });
     return {Rows::csr(csr->values.data(), csr->starts.data(), csr->indices.data(), rows.size(),

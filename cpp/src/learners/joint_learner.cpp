@@ -22,7 +22,7 @@ SummedRows summed_in_place(const TrainingSet& data, const Control& control) {
                     std::vector<double>(data.n_classes()), [&](const Pass& pass) {
                         std::vector<double> sums(pass.n_sums());
                         pass.add_sums(data, sums.data(), control);
-                        return pass.condense(sums.data(), control);
+                        return pass.condense({sums.data()}, control);
                     }};
     for (std::size_t row = 0; row < data.n_rows(); ++row) {
         rows.class_rows[std::size_t(data.classes()[row])] += data.weight(row) > 0;

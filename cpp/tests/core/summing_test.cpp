@@ -43,7 +43,7 @@ std::vector<double> summed(const std::vector<TrainingSet>& chunks, const CodeMat
                               std::vector<double> sums(pass.n_sums());
                               for (const TrainingSet& chunk : chunks)
                                   pass.add_sums(chunk, sums.data(), control);
-                              return pass.condense(sums.data(), control);
+                              return pass.condense({sums.data()}, control);
                           }};
     std::vector<double> found;
     train_by_sums(rows, column, loss, {}, nullptr, control, [&](std::size_t, ColumnWeights one) {

@@ -1,4 +1,4 @@
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import overload
 
 import numpy as np
@@ -29,7 +29,9 @@ class Pass:
     n_sums: int
     def part(self, first: int, last: int, /) -> Pass: ...
     def add_sums(self, chunk: TrainingSet, sums: NDArray[np.float64], n_threads: int) -> None: ...
-    def condense(self, sums: NDArray[np.float64], n_threads: int, /) -> NDArray[np.float64]: ...
+    def condense(
+        self, terms: Sequence[NDArray[np.float64]], n_threads: int, /
+    ) -> NDArray[np.float64]: ...
 
 def census_prunes(census: Census, features: FeatureSettings, /) -> bool: ...
 def train_in_chunks(

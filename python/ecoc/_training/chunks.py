@@ -109,7 +109,7 @@ class LocalChunks:
         calls = [lambda chunk: reading.add_sums(chunk, row_map, asked, sums)] * len(self)
         for _ in self.each(title, calls):
             pass
-        return asked.condense(sums, reading.n_threads)
+        return asked.condense([sums], reading.n_threads)
 
 
 class ChunkedRows(NamedTuple):

@@ -37,7 +37,7 @@ def add_up(first: NDArray[np.float64], *others: NDArray[np.float64]) -> NDArray[
 
 
 def condense(asked: _core.Pass, n_threads: int, *sums: NDArray[np.float64]) -> NDArray[np.float64]:
-    return asked.condense(add_up(*sums), n_threads)
+    return asked.condense(sums, n_threads)
 
 
 class ClusterChunks:

@@ -1,8 +1,6 @@
 #include <algorithm>
-#include <atomic>
 #include <numeric>
 #include <optional>
-#include <thread>
 
 #include "base/require.hpp"
 #include "data/row_lists.hpp"
@@ -13,6 +11,8 @@ namespace ecoc {
 namespace {
 
 using namespace learners;
+
+std::size_t parts(std::size_t whole, std::size_t size) { return (whole + size - 1) / size; }
 
 // Where each column's numbers begin, and then their count.
 Indices starts_of(const Pass& pass, std::size_t (*size_of)(std::size_t, bool)) {
@@ -38,7 +38,7 @@ std::size_t rows_a_stretch(const Rows& rows) {
     const std::size_t fewest =
         std::max(for_hessians, std::max(cached_values, values_a_weight * d) / row_values + 1);
     const std::size_t n_stretches = std::max<std::size_t>(rows.n_rows / fewest, 1);
-    return (rows.n_rows + n_stretches - 1) / n_stretches;
+    return parts(rows.n_rows, n_stretches);
 }
 
 }  // namespace
@@ -49,44 +49,57 @@ void Pass::add_sums(const TrainingSet& chunk, double* sums, const Control& contr
     require(chunk.n_features() == n_features, "the chunks have different numbers of features");
     check_problem(chunk, columns, nullptr, settings, true);
     const Indices starts = starts_of(*this, n_column_sums);
-    const std::size_t n = chunk.n_rows(), step = rows_a_stretch(chunk.features()),
-                      L = probes.size();
-    std::vector<std::optional<StretchSums>> rooms(std::max<std::size_t>(control.n_threads, 1));
-    std::vector<std::atomic<std::size_t>> n_added(L);
-    parallel_for((n + step - 1) / step * L, control, [&](std::size_t task, Worker& worker) {
-        const std::size_t stretch = task / L, j = task % L;
+    const std::size_t n = chunk.n_rows(), L = probes.size(),
+                      step = rows_a_stretch(chunk.features());
+    const std::size_t n_threads = std::max<std::size_t>(control.n_threads, 1);
+    const std::size_t n_stretches = parts(n, step);
+    const std::size_t n_together =
+        chunk.features().is_sparse()
+            ? std::clamp<std::size_t>(parts(L, parts(n_threads, n_stretches)), 1, columns_together)
+            : 1;
+    const std::size_t n_groups = parts(L, n_together);
+
+    std::vector<OrderedSums> totals(L);
+    for (std::size_t j = 0; j < L; ++j)
+        totals[j].point_at(sums + starts[j], starts[j + 1] - starts[j]);
+    std::vector<std::optional<StretchSums>> rooms(n_threads);
+    parallel_for(n_stretches * n_groups, control, [&](std::size_t task, Worker& worker) {
+        const std::size_t stretch = task / n_groups, first = task % n_groups * n_together;
         auto& room = rooms[worker.index()];
         if (!room) room.emplace(*this, chunk);
-        room->find(j, stretch * step, std::min(n, (stretch + 1) * step), worker);
-        // Tasks begin in order, so the one before is under way.
-        for (; n_added[j] != stretch; std::this_thread::yield()) worker.checkpoint();
-        room->add_to(sums + starts[j]);
-        ++n_added[j];
+        room->add({first, std::min(L, first + n_together)}, stretch,
+                  {stretch * step, std::min(n, (stretch + 1) * step)}, totals.data(), worker);
     });
 }
 
-std::vector<double> Pass::condense(const double* sums, const Control& control) const {
+std::vector<double> Pass::condense(const std::vector<const double*>& terms,
+                                   const Control& control) const {
+    require(!terms.empty(), "there are no sums to condense");
     const Indices starts = starts_of(*this, n_column_sums), ends = starts_of(*this, n_findings);
     const std::size_t width = n_features + 1;
     Vector findings(ends.back());
     std::vector<Cholesky> factors(std::max<std::size_t>(control.n_threads, 1));
     parallel_for(probes.size(), control, [&](std::size_t j, Worker& worker) {
         double* const found = findings.data() + ends[j];
-        std::copy_n(sums + starts[j], ends[j + 1] - ends[j], found);
+        const auto total = [&](std::size_t at, std::size_t count, double* to) {
+            std::copy_n(terms[0] + at, count, to);
+            for (std::size_t t = 1; t < terms.size(); ++t)
+                vector_kernels().add_multiple(terms[t] + at, 1, to, count);
+        };
+        total(starts[j], ends[j + 1] - ends[j], found);
         if (probes[j].sampling_rate == 0) return;
         Tally tally = Tally::read(found);
-        const double *resultant = found + tally_size,
-                     *entries = sums + starts[j] + tally_size + width;
+        const double* const resultant = found + tally_size;
+        double* const step = found + tally_size + width;  // or the diagonal
         if (!has_whole_hessians(n_features)) {
-            tally.trace = std::accumulate(entries, entries + width, 0.0);
+            tally.trace = std::accumulate(step, step + width, 0.0);
             return tally.write(found);
         }
         Cholesky& factor = factors[worker.index()];
         factor.reset(width);
-        double* const step = found + tally_size + width;
-        for (std::size_t i = 0; i < width; entries += width - i++) {
-            std::copy_n(entries, width - i, factor.row(i) + i);
-            tally.trace += *entries;
+        for (std::size_t i = 0, at = starts[j] + tally_size + width; i < width; at += width - i++) {
+            total(at, width - i, factor.row(i) + i);
+            tally.trace += factor.row(i)[i];
             step[i] = resultant[i] - probes[j].weights[i];
         }
         tally.write(found);

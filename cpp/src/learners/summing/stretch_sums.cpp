@@ -33,10 +33,22 @@ double total(const Combination& terms) {
 
 }  // namespace
 
-void StretchSums::find(std::size_t column, std::size_t first, std::size_t last, Worker& worker) {
-    const Probe& probe = pass_.probes[column];
-    const Rows& rows = chunk_.features();
-    const std::size_t row_values = row_size(rows);
+void StretchSums::add(Span columns, std::size_t stretch, Span rows, OrderedSums* totals,
+                      Worker& worker) {
+    const std::size_t turn = stretch * (is_sparse() ? 2 : 1);
+    if (is_sparse()) lanes_.multiply(columns, rows, worker);
+    for (std::size_t j = columns.first; j < columns.last; ++j) {
+        find(j, rows, worker);
+        totals[j].add(turn, [&](double* sums) { add_to(sums); });
+    }
+    if (!is_sparse()) return;
+    lanes_.sum_pulls(worker);
+    for (std::size_t j = columns.first; j < columns.last; ++j)
+        totals[j].add(turn + 1, [&](double* sums) { lanes_.add_resultant(j, sums + tally_size); });
+}
+
+void StretchSums::find(std::size_t column, Span rows, Worker& worker) {
+    const std::size_t row_values = row_size(chunk_.features());
     const std::size_t batch =
         std::min((batch_values / (row_values + 1) / most_lanes + 1) * most_lanes, most_batch_rows);
     for (Vector* room :
@@ -45,13 +57,13 @@ void StretchSums::find(std::size_t column, std::size_t first, std::size_t last, 
     places_.resize(batch + most_lanes);
     corners_.assign(batch, 1);
     tally_ = {};
-    resultant_.assign(pass_.n_features + 1, 0);
+    resultant_.assign(is_sparse() ? 1 : pass_.n_features + 1, 0);
     curved_.clear();
 
-    list_rows(column, first, last);
+    list_rows(column, rows.first, rows.last);
     for (std::size_t at = 0; at < listed_.size(); at += batch) {
         worker.checkpoint();
-        add_batch(probe, at, std::min(batch, listed_.size() - at));
+        add_batch(column, at, std::min(batch, listed_.size() - at));
     }
     if (curved_.size() > 0) add_curvature(worker);
 }
@@ -101,26 +113,24 @@ ChosenRows StretchSums::choose(const std::size_t* rows, std::size_t count) const
     return {all.values, all.scalar == Scalar::float32, all.n_features, rows, count};
 }
 
-// out[r] = sign * row . vector
-void StretchSums::find_products(const Vector& vector, std::size_t first, std::size_t count,
-                                Vector& out) {
+// out[r] = sign * row . operand
+void StretchSums::find_products(std::size_t column, Operand operand, std::size_t first,
+                                std::size_t count, Vector& out) {
+    const Vector& vector = pass_.probes[column].*operands[operand];
     const double offset = constant() * vector.back();
     if (is_sparse()) {
-        for (std::size_t r = 0; r < count; ++r) {
-            double sum = offset;
-            along_sparse_row(chunk_.features(), listed_.rows[first + r],
-                             [&](std::size_t i, double value) { sum += vector[i] * value; });
-            out[r] = sum;
-        }
+        for (std::size_t r = 0; r < count; ++r)
+            out[r] = offset + lanes_.product(operand, column, listed_.rows[first + r]);
     } else {
         ChosenRows rows = choose(listed_.rows.data() + first, count);
-        if (&out == &margins_) rows.n_fetched = listed_.size() - first;
+        if (operand == by_weights) rows.n_fetched = listed_.size() - first;
         dense_kernels().dots(rows, vector.data(), offset, out.data());
     }
     for (std::size_t r = 0; r < count; ++r) out[r] *= signs_[r];
 }
 
-void StretchSums::add_batch(const Probe& probe, std::size_t first, std::size_t count) {
+void StretchSums::add_batch(std::size_t column, std::size_t first, std::size_t count) {
+    const Probe& probe = pass_.probes[column];
     const VectorKernels& kernels = vector_kernels();
     const bool is_logistic = pass_.loss == Loss::logistic;
     for (std::size_t r = 0; r < count; ++r) {
@@ -130,9 +140,9 @@ void StretchSums::add_batch(const Probe& probe, std::size_t first, std::size_t c
     }
     const Ramps ramps{stiffness_.data(), corners_.data(), probe.ramp, count};
     double *const margins = margins_.data(), *const pulls = pulls_.data();
-    find_products(probe.weights, first, count, margins_);
+    find_products(column, by_weights, first, count, margins_);
     if (!probe.past_weights.empty()) {
-        find_products(probe.past_weights, first, count, corners_);
+        find_products(column, by_past_weights, first, count, corners_);
         for (std::size_t r = 0; r < count; ++r)
             corners_[r] = 1 + (probe.past_stiffness - corners_[r]) * probe.ramp;
     }
@@ -144,7 +154,7 @@ void StretchSums::add_batch(const Probe& probe, std::size_t first, std::size_t c
         tally_.mismatch += hinge_gap(1 - margins[r], pulls[r], costs_[r]);
     }
 
-    if (!probe.step.empty()) find_products(probe.step, first, count, changes_);
+    if (!probe.step.empty()) find_products(column, by_step, first, count, changes_);
     for (std::size_t g = 0; !probe.step.empty() && g < n_line_lengths; ++g) {
         const double further = line_lengths[g] - 1;
         const Slope slope =
@@ -163,9 +173,7 @@ void StretchSums::add_batch(const Probe& probe, std::size_t first, std::size_t c
         pulling_.factors[p] = pulls[places_[p]] * signs_[places_[p]];
     }
     for (std::size_t p = 0; is_sparse() && p < n_pulling; ++p)
-        along_sparse_row(chunk_.features(), pulling_.rows[p],
-                         [sum = resultant_.data(), pull = pulling_.factors[p]](
-                             std::size_t i, double value) { sum[i] += pull * value; });
+        lanes_.pull(column, pulling_.rows[p]) = pulling_.factors[p];
     if (!is_sparse())
         dense_kernels().add_rows(choose(pulling_.rows.data(), n_pulling), pulling_.factors.data(),
                                  resultant_.data());
@@ -229,8 +237,9 @@ void StretchSums::add_to(double* sums) const {
     double tally[tally_size];
     tally_.write(tally);
     add(tally, tally_size);
-    const std::size_t width = resultant_.size();
-    add(resultant_.data(), width);
+    const std::size_t width = pass_.n_features + 1;
+    sums += width - resultant_.size();
+    add(resultant_.data(), resultant_.size());
     if (curved_.size() == 0) return;
     if (!has_whole_hessians(pass_.n_features)) return add(diagonal_.data(), width);
     for (std::size_t i = 0; i < width; ++i) add(hessian_.row(i) + i, width - i);
