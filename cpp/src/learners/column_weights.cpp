@@ -1,7 +1,7 @@
+#include "learners/column_weights.hpp"
+
 #include <algorithm>
 #include <utility>
-
-#include "ecoc/learner.hpp"
 
 namespace ecoc {
 
@@ -17,14 +17,22 @@ std::vector<std::size_t> ColumnWeights::unconverged() const {
     return columns;
 }
 
+void place_columns(ColumnWeights part, const std::vector<std::size_t>& places,
+                   ColumnWeights& whole) {
+    const std::size_t d = whole.n_features;
+    for (std::size_t j = 0; j < places.size(); ++j) {
+        if (whole.sparse.empty())
+            std::copy_n(part.coef.data() + j * d, d, whole.coef.data() + places[j] * d);
+        else
+            whole.sparse[places[j]] = std::move(part.sparse[j]);
+        whole.intercept[places[j]] = part.intercept[j];
+        whole.converged[places[j]] = part.converged[j];
+        whole.iterations[places[j]] = part.iterations[j];
+    }
+}
+
 void ColumnWeights::set_column(std::size_t j, ColumnWeights one) {
-    if (sparse.empty())
-        std::copy_n(one.coef.data(), n_features, coef.data() + j * n_features);
-    else
-        sparse[j] = std::move(one.sparse[0]);
-    intercept[j] = one.intercept[0];
-    converged[j] = one.converged[0];
-    iterations[j] = one.iterations[0];
+    place_columns(std::move(one), {j}, *this);
 }
 
 ColumnWeights ColumnWeights::gather(const std::vector<std::size_t>& sources,

@@ -1,8 +1,8 @@
 // One learner's columns, with those that it didn't converge on trained again by another.
-#include <algorithm>
-
+#include "base/progress.hpp"
 #include "base/require.hpp"
 #include "ecoc/learners.hpp"
+#include "learners/column_weights.hpp"
 
 namespace ecoc {
 namespace {
@@ -17,23 +17,13 @@ public:
     ColumnWeights train(const TrainingSet& data, const CodeMatrix& columns,
                         const ColumnWeights* start, const Control& control) const override {
         ColumnWeights weights = first_->train_any(data, columns, start, control);
-        std::vector<std::size_t> unfinished;
-        for (std::size_t j = 0; j < columns.n_columns; ++j)
-            if (!weights.converged[j]) unfinished.push_back(j);
+        const std::vector<std::size_t> unfinished = weights.unconverged();
         if (unfinished.empty()) return weights;
 
-        Control quiet = control;
-        quiet.progress = {};  // every column has been counted
-        const ColumnWeights finished =
-            finisher_->train_any(data, columns.select_columns(unfinished), nullptr, quiet);
-        const std::size_t d = weights.n_features;
-        for (std::size_t place = 0; place < unfinished.size(); ++place) {
-            const std::size_t j = unfinished[place];
-            std::copy_n(finished.coef.data() + place * d, d, weights.coef.data() + j * d);
-            weights.intercept[j] = finished.intercept[place];
-            weights.converged[j] = finished.converged[place];
-            weights.iterations[j] = finished.iterations[place];
-        }
+        const Control quiet = without_progress(control);  // every column has been counted
+        place_columns(
+            finisher_->train_any(data, columns.select_columns(unfinished), nullptr, quiet),
+            unfinished, weights);
         return weights;
     }
 

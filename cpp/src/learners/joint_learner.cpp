@@ -1,9 +1,9 @@
 #include <algorithm>
-#include <numeric>
 
+#include "base/progress.hpp"
 #include "ecoc/learners.hpp"
 #include "ecoc/summing.hpp"
-#include "learners/common/pruner.hpp"
+#include "learners/column_weights.hpp"
 #include "learners/common/solvers.hpp"
 #include "learners/common/vectors.hpp"
 
@@ -57,11 +57,9 @@ public:
         const Indices rest = weights.unconverged();
         if (rest.empty()) return weights;
         const ColumnWeights guess = start ? start->gather(rest) : ColumnWeights();
-        const ColumnWeights solved =
-            solve(data, columns.select_columns(rest), loss_, settings_, start ? &guess : nullptr,
-                  learners::after(control, L - rest.size(), L));
-        for (std::size_t r = 0; r < rest.size(); ++r)
-            weights.set_column(rest[r], solved.gather({r}));
+        ColumnWeights solved = solve(data, columns.select_columns(rest), loss_, settings_,
+                                     start ? &guess : nullptr, after(control, L - rest.size(), L));
+        place_columns(std::move(solved), rest, weights);
         return weights;
     }
 
@@ -85,7 +83,7 @@ private:
         const ColumnWeights guess = start ? start->gather(tall) : ColumnWeights();
         std::size_t n_done = 0;
         train_by_sums(rows, columns.select_columns(tall), loss_, brief, start ? &guess : nullptr,
-                      {control.n_threads, control.poll, {}}, [&](std::size_t t, ColumnWeights one) {
+                      without_progress(control), [&](std::size_t t, ColumnWeights one) {
                           if (one.converged[0] && control.progress)
                               control.progress(++n_done, columns.n_columns);
                           weights.set_column(tall[t], std::move(one));

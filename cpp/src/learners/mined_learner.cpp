@@ -3,7 +3,9 @@
 // trains again. One blank row stands for all that it never takes, and holds the intercept down.
 #include <optional>
 
+#include "base/progress.hpp"
 #include "base/require.hpp"
+#include "learners/column_weights.hpp"
 #include "learners/common/column_progress.hpp"
 #include "learners/common/pruner.hpp"
 #include "learners/common/solvers.hpp"

@@ -1,6 +1,8 @@
 #include <numeric>
 
+#include "base/progress.hpp"
 #include "base/require.hpp"
+#include "learners/column_weights.hpp"
 #include "learners/common/pruner.hpp"
 #include "learners/sparse/sweep.hpp"
 

@@ -4,6 +4,7 @@
 #include <cmath>
 #include <string>
 
+#include "base/progress.hpp"
 #include "base/require.hpp"
 #include "data/row_lists.hpp"
 #include "ecoc/predictor.hpp"
@@ -36,10 +37,9 @@ TrainingSet few_rows_of(const TrainingSet& data) {
 
 Budget::Budget(const LinearMulticlassMachine& machine, const TrainingSet& data, Control control)
     : data_(data),
-      control_(std::move(control)),
+      control_(without_progress(std::move(control))),
       max_bytes_(machine.settings_.max_bytes),
       table_bytes_(machine.settings_.table_bytes) {
-    control_.progress = {};
     const FeatureSettings& features = machine.settings_.features;
     if (features.drops_unused()) n_kept_ = kept_features(data).size();
     const std::size_t width = n_kept_ ? n_kept_ : data.n_features(), K = data.n_classes();

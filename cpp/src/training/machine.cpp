@@ -6,6 +6,7 @@
 #include <utility>
 
 #include "base/memory.hpp"
+#include "base/progress.hpp"
 #include "base/require.hpp"
 #include "codes/decoders/plan_parts.hpp"
 #include "data/row_lists.hpp"
@@ -20,11 +21,6 @@ namespace {
 
 using RowMargins = EvidenceSource::RowMargins;
 using Retrain = decltype(EvidenceSource::Columns::retrain);
-
-Control without_progress(Control control) {
-    control.progress = {};
-    return control;
-}
 
 RowMargins margins_of(const Model& trained, const TrainingSet& data) {
     require(data.n_features() == trained.n_features, "the rows have other features than the model");

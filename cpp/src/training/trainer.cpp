@@ -1,22 +1,13 @@
 #include <tuple>
 #include <utility>
 
+#include "base/progress.hpp"
 #include "base/require.hpp"
 #include "ecoc/machine.hpp"
 #include "training/budget.hpp"
 
 namespace ecoc {
 namespace {
-
-// Reports the work as the first or the second half of the whole.
-Control half_of(Control control, std::size_t half) {
-    constexpr std::size_t n_parts = 500;
-    if (control.progress)
-        control.progress = [half, report = control.progress](std::size_t done, std::size_t total) {
-            report(half * n_parts + done * n_parts / total, 2 * n_parts);
-        };
-    return control;
-}
 
 bool map_alike(const FeatureSettings& a, const FeatureSettings& b) {
     const auto facts = [](const FeatureSettings& settings) {

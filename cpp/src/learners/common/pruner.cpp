@@ -112,22 +112,4 @@ void require_room_for_rest(const std::vector<SparseColumn>& columns, std::size_t
                    "raise prune, or leave it at \"auto\"");
 }
 
-void place_columns(ColumnWeights part, const std::vector<std::size_t>& places,
-                   ColumnWeights& whole) {
-    for (std::size_t j = 0; j < places.size(); ++j) {
-        whole.sparse[places[j]] = std::move(part.sparse[j]);
-        whole.intercept[places[j]] = part.intercept[j];
-        whole.converged[places[j]] = part.converged[j];
-        whole.iterations[places[j]] = part.iterations[j];
-    }
-}
-
-Control after(Control control, std::size_t done, std::size_t total) {
-    if (control.progress)
-        control.progress = [=, report = control.progress](std::size_t more, std::size_t) {
-            report(done + more, total);
-        };
-    return control;
-}
-
 }  // namespace ecoc::learners

@@ -27,11 +27,4 @@ void check_pruning(const Pruning& pruning);
 /// Throws NotEnoughMemory if the columns would not fit, to judge by the first `n_done`.
 void require_room_for_rest(const std::vector<SparseColumn>& columns, std::size_t n_done);
 
-/// Puts the columns of `part`, which is sparse, at those places of `whole`.
-void place_columns(ColumnWeights part, const std::vector<std::size_t>& places,
-                   ColumnWeights& whole);
-
-/// Reports progress as a part of `total` columns, of which `done` came before.
-Control after(Control control, std::size_t done, std::size_t total);
-
 }  // namespace ecoc::learners

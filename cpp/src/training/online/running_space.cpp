@@ -2,6 +2,7 @@
 
 #include <numeric>
 
+#include "base/progress.hpp"
 #include "base/require.hpp"
 #include "features/feature_selection.hpp"
 #include "features/nystroem.hpp"
@@ -208,7 +209,7 @@ void RunningSpace::follow_moments() {
 TrainingSet RunningSpace::mapped(const TrainingSet& rows, const Control& control) const {
     RowMap map{kept_, {}, map_};
     if (!map_ && (standardizes_ || centres_)) map.scaling = scaling_;
-    return map.apply(rows, {control.n_threads, control.poll, {}});
+    return map.apply(rows, without_progress(control));
 }
 
 double RunningSpace::reach(std::size_t i) const {
