@@ -59,7 +59,4 @@ private:
     std::vector<std::shared_ptr<const ClassShape>> shapes_;  // null for a class without rows
 };
 
-/// The total weight of each class's rows.
-std::vector<double> weights_of_classes(const TrainingSet& data);
-
 }  // namespace ecoc

@@ -2,13 +2,11 @@
 
 #include <algorithm>
 #include <cmath>
-#include <cstring>
-#include <numeric>
 #include <utility>
 
 #include "base/in_order.hpp"
-#include "base/random.hpp"
 #include "base/require.hpp"
+#include "data/csr_builder.hpp"
 #include "data/row_kernels.hpp"
 #include "data/row_lists.hpp"
 #include "ecoc/limits.hpp"
@@ -134,25 +132,15 @@ Stored store_dense(const Rows& source, const std::vector<std::size_t>& rows) {
 template <class T>
 Stored store_sparse(const Rows& source, const std::vector<std::size_t>& rows,
                     std::size_t expected_values) {
-    struct Arrays {
-        std::vector<T> values;
-        std::vector<std::int64_t> starts{0};
-        std::vector<std::int32_t> indices;
-    };
-    auto csr = std::make_shared<Arrays>();
-    csr->values.reserve(expected_values);
-    csr->indices.reserve(expected_values);
+    const auto csr = std::make_shared<CsrBuilder<T>>();
+    csr->reserve(expected_values);
     Entries entries;
     for_each_row(source, rows.size(), [&](std::size_t r) {
-        for_each_nonzero(source, rows[r], entries, [&](std::size_t i, double value) {
-            csr->indices.push_back(std::int32_t(i));
-            csr->values.push_back(T(value));
-        });
-        csr->starts.push_back(std::int64_t(csr->values.size()));
+        for_each_nonzero(source, rows[r], entries,
+                         [&](std::size_t i, double value) { csr->add(i, value); });
+        csr->end_row();
     });
-    return {Rows::csr(csr->values.data(), csr->starts.data(), csr->indices.data(), rows.size(),
-                      source.n_features),
-            csr};
+    return {csr->rows(source.n_features), csr};
 }
 
 Stored store(const Rows& source, const std::vector<std::size_t>& rows, bool dense,
@@ -201,9 +189,7 @@ TrainingSet::TrainingSet(const Rows& features, std::vector<std::int32_t> classes
     n_nonzeros_ = found.n_nonzeros;
     const bool dense = stays_dense || suits_dense_layout(n, d, found.n_nonzeros);
     if (dense && is_contiguous_real(features)) return;
-    std::vector<std::size_t> every_row(n);
-    std::iota(every_row.begin(), every_row.end(), std::size_t{0});
-    Stored stored = store(features, every_row, dense, found.n_nonzeros);
+    Stored stored = store(features, every_row(n), dense, found.n_nonzeros);
     features_ = stored.rows;
     owner_ = std::move(stored.owner);
 }
@@ -232,50 +218,6 @@ TrainingSet TrainingSet::with_features(const Rows& features, std::shared_ptr<con
 bool suits_dense_layout(std::size_t n_rows, std::size_t n_features, std::size_t n_nonzeros) {
     return n_features <= always_dense_features ||
            double(n_nonzeros) >= least_dense_share * double(n_rows) * double(n_features);
-}
-
-std::uint64_t fingerprint(const TrainingSet& data) { return fingerprint(data, host_control()); }
-
-std::uint64_t fingerprint(const TrainingSet& data, const Control& control) {
-    const auto hash_of = [&](std::size_t row) {
-        std::uint64_t hash = 0;
-        data.features().for_each_entry(row, [&](std::size_t feature, double value) {
-            constexpr std::uint64_t odd = 0x9e3779b97f4a7c15;
-            const auto rounded = float(value);
-            std::uint32_t bits;
-            std::memcpy(&bits, &rounded, sizeof bits);
-            std::uint64_t mixed = (std::uint64_t(feature) << 32 | bits) * odd;
-            mixed = (mixed ^ mixed >> 32) * odd;
-            hash += (mixed ^ mixed >> 32) * (bits << 1 != 0);  // zeros of either sign add nothing
-        });
-        return Random(hash).bits();
-    };
-    const auto parts = find_in_parts(data.n_rows(), row_size(data.features()), 0, control,
-                                     [&](std::size_t first, std::size_t last) {
-                                         std::uint64_t total = 0;
-                                         for (; first < last; ++first) total += hash_of(first);
-                                         return total;
-                                     });
-    return std::accumulate(parts.begin(), parts.end(), std::uint64_t{0});
-}
-
-std::vector<std::int32_t> stratified_folds(const std::vector<std::int32_t>& classes,
-                                           std::size_t n_folds, std::uint64_t seed) {
-    require(n_folds >= 2, "holding rows out needs at least 2 folds");
-    std::vector<std::size_t> order(classes.size());
-    std::iota(order.begin(), order.end(), std::size_t{0});
-    Random(seed).shuffle(order);
-    std::stable_sort(order.begin(), order.end(),
-                     [&](std::size_t a, std::size_t b) { return classes[a] < classes[b]; });
-    std::vector<std::int32_t> folds(classes.size());
-    std::size_t dealt = 0;
-    for (std::size_t p = 0; p < order.size(); ++p) {
-        const std::int32_t own = classes[order[p]];
-        const bool alone = (p == 0 || classes[order[p - 1]] != own) &&
-                           (p + 1 == order.size() || classes[order[p + 1]] != own);
-        folds[order[p]] = alone ? -1 : std::int32_t(dealt++ % n_folds);
-    }
-    return folds;
 }
 
 }  // namespace ecoc

@@ -6,6 +6,7 @@
 #include <numeric>
 
 #include "base/require.hpp"
+#include "data/class_totals.hpp"
 #include "features/feature_selection.hpp"
 #include "features/scaling.hpp"
 
@@ -18,15 +19,12 @@ double total(const std::vector<double>& values) {
 
 }  // namespace
 
-Census::Census(const TrainingSet& chunk, const Control& control)
-    : class_rows(chunk.n_classes()), class_weights(chunk.n_classes()) {
+Census::Census(const TrainingSet& chunk, const Control& control) {
     const TrainingSet data = without_weightless_rows(chunk);
     n_rows = data.n_rows(), n_features = data.n_features(), n_nonzeros = data.n_nonzeros();
     stays_dense = data.stays_dense(), is_float32 = data.features().scalar == Scalar::float32;
-    for (std::size_t row = 0; row < n_rows; ++row) {
-        class_rows[std::size_t(data.classes()[row])] += 1;
-        class_weights[std::size_t(data.classes()[row])] += data.weight(row);
-    }
+    ClassTotals totals(data);
+    class_rows = std::move(totals.rows), class_weights = std::move(totals.weights);
     typical_length = median_length(data.features());
     fingerprint = ecoc::fingerprint(data, control);
 

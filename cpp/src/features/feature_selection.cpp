@@ -5,6 +5,7 @@
 #include <memory>
 
 #include "base/bits.hpp"
+#include "data/csr_builder.hpp"
 
 namespace ecoc {
 namespace {
@@ -13,25 +14,17 @@ constexpr std::size_t most_features_always_kept = std::size_t{1} << 16;
 
 template <class T>
 TrainingSet with_only_as(const TrainingSet& data, const std::vector<std::uint32_t>& kept) {
-    struct Arrays {
-        std::vector<T> values;
-        std::vector<std::int64_t> starts{0};
-        std::vector<std::int32_t> indices;
-    };
-    const auto csr = std::make_shared<Arrays>();
+    const auto csr = std::make_shared<CsrBuilder<T>>();
     for (std::size_t row = 0; row < data.n_rows(); ++row) {
         auto place = kept.begin();
         data.features().for_each_entry(row, [&](std::size_t feature, double value) {
             place = std::lower_bound(place, kept.end(), feature);
             if (place == kept.end() || *place != feature) return;
-            csr->indices.push_back(std::int32_t(place - kept.begin()));
-            csr->values.push_back(T(value));
+            csr->add(std::size_t(place - kept.begin()), value);
         });
-        csr->starts.push_back(std::int64_t(csr->values.size()));
+        csr->end_row();
     }
-    return data.with_features(Rows::csr(csr->values.data(), csr->starts.data(), csr->indices.data(),
-                                        data.n_rows(), kept.size()),
-                              csr);
+    return data.with_features(csr->rows(kept.size()), csr);
 }
 
 }  // namespace

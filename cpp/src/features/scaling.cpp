@@ -10,6 +10,7 @@
 #include "base/in_order.hpp"
 #include "base/large_pages.hpp"
 #include "base/require.hpp"
+#include "data/csr_builder.hpp"
 #include "ecoc/feature_space.hpp"
 
 namespace ecoc {
@@ -135,26 +136,17 @@ TrainingSet scaled_dense(const TrainingSet& data, const Scaling& scaling, const 
 template <class T>
 TrainingSet scaled_as(const TrainingSet& data, const Scaling& scaling, const Control& control) {
     if (!data.features().is_sparse()) return scaled_dense<T>(data, scaling, control);
-    struct Arrays {
-        std::vector<T> values;
-        std::vector<std::int64_t> starts{0};
-        std::vector<std::int32_t> indices;
-    };
     const Rows& rows = data.features();
-    const std::size_t n = rows.n_rows, d = rows.n_features, n_filled = n_centred(scaling);
-    const auto out = std::make_shared<Arrays>();
-    out->values.resize(rows.n_values + n * n_filled);
-    out->indices.resize(out->values.size());
-    std::size_t count = 0;
-    for (std::size_t row = 0; row < n; ++row) {
+    const std::size_t n_filled = n_centred(scaling);
+    const auto csr = std::make_shared<CsrBuilder<T>>();
+    csr->reserve(rows.n_values + rows.n_rows * n_filled);
+    for (std::size_t row = 0; row < rows.n_rows; ++row) {
         for_each_filled_entry(rows, row, n_filled, [&](std::size_t i, double value) {
-            out->indices[count] = std::int32_t(i);
-            out->values[count++] = T((value - scaling.mean[i]) / scaling.scale[i]);
+            csr->add(i, (value - scaling.mean[i]) / scaling.scale[i]);
         });
-        out->starts.push_back(std::int64_t(count));
+        csr->end_row();
     }
-    return data.with_features(
-        Rows::csr(out->values.data(), out->starts.data(), out->indices.data(), n, d), out, control);
+    return data.with_features(csr->rows(rows.n_features), csr, control);
 }
 
 }  // namespace

@@ -1,6 +1,7 @@
 #include <algorithm>
 
 #include "base/progress.hpp"
+#include "data/class_totals.hpp"
 #include "ecoc/learners.hpp"
 #include "ecoc/summing.hpp"
 #include "learners/column_weights.hpp"
@@ -18,17 +19,13 @@ constexpr double fewest_summed_values = 1 << 21, fewest_summed_rows_a_feature = 
 constexpr std::size_t most_smooth_passes = 30, most_hinge_passes = 60;
 
 SummedRows summed_in_place(const TrainingSet& data, const Control& control) {
-    SummedRows rows{data.n_features(), std::vector<double>(data.n_classes()),
-                    std::vector<double>(data.n_classes()), [&](const Pass& pass) {
-                        std::vector<double> sums(pass.n_sums());
-                        pass.add_sums(data, sums.data(), control);
-                        return pass.condense({sums.data()}, control);
-                    }};
-    for (std::size_t row = 0; row < data.n_rows(); ++row) {
-        rows.class_rows[std::size_t(data.classes()[row])] += data.weight(row) > 0;
-        rows.class_weights[std::size_t(data.classes()[row])] += data.weight(row);
-    }
-    return rows;
+    ClassTotals totals(data);
+    return {data.n_features(), std::move(totals.rows), std::move(totals.weights),
+            [&](const Pass& pass) {
+                std::vector<double> sums(pass.n_sums());
+                pass.add_sums(data, sums.data(), control);
+                return pass.condense({sums.data()}, control);
+            }};
 }
 
 bool suits_sums(double n_rows, const TrainingSet& data) {

@@ -3,6 +3,7 @@
 #include <numeric>
 
 #include "base/require.hpp"
+#include "data/class_totals.hpp"
 #include "ecoc/limits.hpp"
 #include "learners/online/class_shape.hpp"
 #include "learners/online/fields.hpp"
@@ -24,14 +25,13 @@ constexpr double fewest_ghosts = 256;
 
 // Up to `most` evenly spread rows of each class, without those of weight zero.
 std::vector<ClassSample> samples_of(const TrainingSet& data, std::size_t most) {
-    std::vector<std::size_t> counts(data.n_classes()), seen(data.n_classes());
-    for (std::size_t row = 0; row < data.n_rows(); ++row)
-        counts[std::size_t(data.classes()[row])] += data.weight(row) > 0;
+    const ClassTotals totals(data);
+    std::vector<std::size_t> seen(data.n_classes());
     std::vector<RowList> ranks;
     std::vector<ClassSample> samples;
-    for (const std::size_t count : counts) {
-        ranks.push_back(spread_rows(count, most));
-        samples.push_back({data, {}, 0, double(count)});
+    for (std::size_t k = 0; k < data.n_classes(); ++k) {
+        ranks.push_back(spread_rows(std::size_t(totals.rows[k]), most));
+        samples.push_back({data, {}, totals.weights[k], totals.rows[k]});
     }
     for (std::size_t row = 0; row < data.n_rows(); ++row) {
         if (data.weight(row) == 0) continue;
@@ -39,19 +39,11 @@ std::vector<ClassSample> samples_of(const TrainingSet& data, std::size_t most) {
         RowList& rows = samples[k].rows;
         if (rows.size() < ranks[k].size() && ranks[k][rows.size()] == seen[k]) rows.push_back(row);
         ++seen[k];
-        samples[k].weight += data.weight(row);
     }
     return samples;
 }
 
 }  // namespace
-
-std::vector<double> weights_of_classes(const TrainingSet& data) {
-    std::vector<double> weights(data.n_classes());
-    for (std::size_t row = 0; row < data.n_rows(); ++row)
-        weights[std::size_t(data.classes()[row])] += data.weight(row);
-    return weights;
-}
 
 ClassMoments::ClassMoments(std::size_t n_classes, std::size_t n_features, bool is_sparse)
     : n_features_(n_features),

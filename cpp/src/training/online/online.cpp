@@ -1,4 +1,5 @@
 #include "base/require.hpp"
+#include "data/class_totals.hpp"
 #include "ecoc/automatic.hpp"
 #include "ecoc/decoding.hpp"
 #include "learners/common/pruner.hpp"
@@ -118,7 +119,7 @@ OnlineTrainer OnlineTrainer::learned(const TrainingSet& chunk, const Control& co
     auto moments = state_->moments.with_rows(rows, {}, control);
     require(moments.has_value(), "the features vary by more than 1e38, or their weights do");
     const Rehearsal plan = plan_rehearsal(*state.code, state.moments.weights(),
-                                          weights_of_classes(rows), state.facts.owed);
+                                          ClassTotals(rows).weights, state.facts.owed);
     const auto ghosts = state.moments.ghosts(plan.ghost_shares, state.next_seed(), control);
     state.moments = std::move(*moments);
 
