@@ -2,8 +2,8 @@
 #include "bindings.hpp"
 #include "ecoc/codebook.hpp"
 #include "ecoc/feature_space.hpp"
+#include "features/moments.hpp"
 #include "features/outliers.hpp"
-#include "features/scaling.hpp"
 
 namespace ecoc::bindings {
 namespace {

@@ -8,7 +8,7 @@
 #include "base/require.hpp"
 #include "data/class_totals.hpp"
 #include "features/feature_selection.hpp"
-#include "features/scaling.hpp"
+#include "features/moments.hpp"
 
 namespace ecoc {
 namespace {

@@ -6,6 +6,7 @@
 #include "ecoc/census.hpp"
 #include "features/feature_selection.hpp"
 #include "features/learned_map.hpp"
+#include "features/moments.hpp"
 #include "features/nystroem.hpp"
 #include "features/outliers.hpp"
 #include "features/scaling.hpp"
@@ -152,21 +153,13 @@ void FeatureSpace::map_rows(const Control& control) {
 }
 
 Model FeatureSpace::fold(ColumnWeights weights) const {
-    const std::size_t d = weights.n_features;
     Model model;
     if (map_.nystroem) {
         require(weights.sparse.empty(), "a kernel's weights can't be pruned");
         map_.nystroem->fold(weights.coef);
         model.kernel = map_.nystroem->rbf();
-    }
-    for (std::size_t j = 0; !map_.nystroem && map_.scaling && j < weights.n_columns(); ++j) {
-        SparseColumn* kept = weights.sparse.empty() ? nullptr : &weights.sparse[j];
-        for (std::size_t p = 0; p < (kept ? kept->inputs.size() : d); ++p) {
-            const std::size_t i = kept ? kept->inputs[p] : p;
-            double& weight = kept ? kept->values[p] : weights.coef[j * d + i];
-            weight /= map_.scaling->scale[i];
-            weights.intercept[j] -= weight * map_.scaling->mean[i];
-        }
+    } else if (map_.scaling) {
+        fold_scaling(*map_.scaling, weights);
     }
     model.n_features = n_features_;
     model.weights = weights.as_weights();
@@ -202,15 +195,10 @@ std::optional<ColumnWeights> FeatureSpace::unfold(const Model& model) const {
         model.weights.for_each_of_input(
             theirs, [&](std::size_t j, double weight) { weights.coef[j * d + i] = weight; });
     }
-    if (map_.nystroem) {
+    if (map_.nystroem)
         map_.nystroem->unfold(weights.coef);
-    } else if (map_.scaling) {
-        for (std::size_t j = 0; j < n_columns; ++j)
-            for (std::size_t i = 0; i < d; ++i) {
-                weights.intercept[j] += weights.coef[j * d + i] * map_.scaling->mean[i];
-                weights.coef[j * d + i] *= map_.scaling->scale[i];
-            }
-    }
+    else if (map_.scaling)
+        unfold_scaling(*map_.scaling, weights);
     return weights;
 }
 

@@ -4,7 +4,7 @@
 #include <optional>
 
 #include "ecoc/feature_space.hpp"
-#include "features/scaling.hpp"
+#include "features/moments.hpp"
 
 namespace ecoc {
 

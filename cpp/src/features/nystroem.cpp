@@ -12,6 +12,7 @@
 #include "base/memory.hpp"
 #include "base/require.hpp"
 #include "features/landmarks.hpp"
+#include "features/scaling.hpp"
 #include "runtime/landmark_factor.hpp"
 #include "runtime/output_predictor.hpp"
 

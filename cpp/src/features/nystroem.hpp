@@ -7,7 +7,7 @@
 #include <vector>
 
 #include "ecoc/feature_space.hpp"
-#include "features/scaling.hpp"
+#include "features/moments.hpp"
 #include "simd/algebra/symmetric_matrix.hpp"
 
 namespace ecoc {

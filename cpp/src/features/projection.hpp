@@ -6,6 +6,7 @@
 #include "ecoc/model.hpp"
 #include "ecoc/training_set.hpp"
 #include "features/adam.hpp"
+#include "features/scaling.hpp"
 
 namespace ecoc {
 

@@ -1,7 +1,9 @@
 #include "base/require.hpp"
 #include "data/class_totals.hpp"
 #include "ecoc/automatic.hpp"
+#include "ecoc/census.hpp"
 #include "ecoc/decoding.hpp"
+#include "features/scaling.hpp"
 #include "learners/common/pruner.hpp"
 #include "training/online/growth.hpp"
 #include "training/online/state.hpp"
@@ -30,11 +32,6 @@ CodeMatrix code_by(const Encoder& encoder, std::size_t n_classes, std::uint64_t 
     return encoder.create_codebook({n_classes, nullptr, {}, seed, host_control()}).code();
 }
 
-void take_out(const Scaling& scaling, std::size_t i, double& weight, double& intercept) {
-    weight /= scaling.scale[i];
-    intercept -= weight * scaling.mean[i];
-}
-
 // The automatic rule drops a share of a column each time, and would wear a model away over many
 // updates. So weights also stay if they are no smaller than `least`, unless that is 0.
 SparseColumn kept_of(const SparseColumn& all, const Pruner& pruner, double least) {
@@ -53,14 +50,12 @@ SparseColumn kept_of(const SparseColumn& all, const Pruner& pruner, double least
 // Whether fit would prune a model of this shape.
 bool is_large(const RunningSpace& space, const ClassMoments& moments) {
     if (!moments.is_sparse() || space.has_kernel()) return false;
-    const std::int64_t starts[] = {0, 0};
-    const std::int32_t index = 0;
-    const double value = 0;
+    Census shape;  // of sparse rows, since it counts no values
+    shape.n_rows = 1, shape.n_features = space.width();
+    shape.class_rows.resize(moments.n_classes());
     FeatureSettings features;
     features.n_indicators = space.n_indicators();
-    return auto_prunes(
-        TrainingSet(Rows::csr(&value, starts, &index, 1, space.width()), {0}, moments.n_classes()),
-        features);
+    return auto_prunes(shape, features);
 }
 
 }  // namespace
@@ -200,7 +195,7 @@ Model OnlineTrainer::model(const Decoder* decoder, const Pruning& pruning,
             }
             const Scaling& scaling = source.scaling_of(j);
             for (std::size_t i = 0; !pruner && i < d; ++i)
-                take_out(scaling, i, weights.coef[j * d + i] = own[i], intercept);
+                fold_scaling(scaling, i, weights.coef[j * d + i] = own[i], intercept);
             if (!pruner) continue;
             SparseColumn all;
             for (std::uint32_t i = 0; i < d; ++i)
@@ -208,7 +203,7 @@ Model OnlineTrainer::model(const Decoder* decoder, const Pruning& pruning,
             SparseColumn& kept = weights.sparse[j] =
                 kept_of(all, *pruner, pruning.is_automatic ? state_->facts.least_kept : 0);
             for (std::size_t p = 0; p < kept.inputs.size(); ++p)
-                take_out(scaling, kept.inputs[p], kept.values[p], intercept);
+                fold_scaling(scaling, kept.inputs[p], kept.values[p], intercept);
         }
     };
     parallel_for((L - 1) / columns_a_block + 1, control, [&](std::size_t block, Worker& worker) {

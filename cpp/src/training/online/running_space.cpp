@@ -5,6 +5,7 @@
 #include "base/progress.hpp"
 #include "base/require.hpp"
 #include "features/feature_selection.hpp"
+#include "features/moments.hpp"
 #include "features/nystroem.hpp"
 #include "features/scaling.hpp"
 #include "runtime/engine/plan_shapes.hpp"
@@ -225,16 +226,7 @@ Weights RunningSpace::unfold(const Model& trained) const {
         require(columns.sparse.empty(), "a kernel's weights can't be pruned");
         map_->unfold(columns.coef);
     }
-    const std::size_t d = width();
-    for (std::size_t j = 0; j < columns.n_columns(); ++j) {
-        SparseColumn* kept = columns.sparse.empty() ? nullptr : &columns.sparse[j];
-        for (std::size_t p = 0; p < (kept ? kept->inputs.size() : d); ++p) {
-            const std::size_t i = kept ? kept->inputs[p] : p;
-            double& weight = kept ? kept->values[p] : columns.coef[j * d + i];
-            columns.intercept[j] += weight * scaling_.mean[i];
-            weight *= scaling_.scale[i];
-        }
-    }
+    unfold_scaling(scaling_, columns);
     return columns.as_weights();
 }
 
