@@ -118,8 +118,7 @@ private:
     double kept_weights(const Size& size, std::size_t width) const;
     void require_room(const Size& size, std::size_t width, std::size_t n_columns,
                       double decoding_bytes) const;
-    double decoding_bytes(const TrainingSet& data, std::size_t width,
-                          const Codebook& codebook) const;
+    double decoding_bytes(const TrainingSet& data, std::size_t width, const CodeMatrix& code) const;
     Codebook encode(const Size& size, const TrainingSet* data, std::size_t width,
                     const Control& control) const;
     Model with_code(Model model, const Codebook& codebook) const;

@@ -8,81 +8,12 @@
 #include "base/memory.hpp"
 #include "base/progress.hpp"
 #include "base/require.hpp"
-#include "codes/decoders/plan_parts.hpp"
-#include "data/row_lists.hpp"
-#include "ecoc/limits.hpp"
 #include "ecoc/narrowing.hpp"
-#include "runtime/output_predictor.hpp"
 #include "training/budget.hpp"
 #include "training/column_trainer.hpp"
+#include "training/retraining.hpp"
 
 namespace ecoc {
-namespace {
-
-using RowMargins = EvidenceSource::RowMargins;
-using Retrain = decltype(EvidenceSource::Columns::retrain);
-
-RowMargins margins_of(const Model& trained, const TrainingSet& data) {
-    require(data.n_features() == trained.n_features, "the rows have other features than the model");
-    // Preparing a predictor takes a pass over the weights, and most fits never ask for margins.
-    const auto predictor = std::make_shared<std::optional<Predictor>>();
-    return [predictor, data, model = outputs_only(trained)](const RowList& rows,
-                                                            const Control& control) {
-        if (!*predictor) predictor->emplace(model);
-        return (*predictor)->outputs(data.subset(rows).features(), control);
-    };
-}
-
-RowMargins margins_of(const Classifiers& classifiers, const TrainingSet& data) {
-    return [=](const RowList& rows, const Control& control) {
-        return classifier_margins(classifiers, data.subset(rows).features(), control);
-    };
-}
-
-EvidenceSource evidence_of(const Model& trained, const TrainingSet& data, Retrain retrain,
-                           const Classifiers& classifiers = {}) {
-    require(data.n_classes() == trained.codebook.n_classes,
-            "the rows have other classes than the model");
-    RowMargins margins =
-        classifiers.empty() ? margins_of(trained, data) : margins_of(classifiers, data);
-    return {data, trained.codebook.n_columns,
-            EvidenceSource::Columns{std::move(margins), std::move(retrain)}};
-}
-
-Retrain retrain_classifiers(ColumnTrainer trainer, CodeMatrix code, TrainingSet data) {
-    return [=](const RowList& train, const RowList&, const Control& control) {
-        return margins_of(trainer.train(data.subset(train), code, nullptr, control).classifiers,
-                          data);
-    };
-}
-
-// A fold begins from zero, since weights that had seen its held-out rows would leak them through a
-// solver that stops early.
-Model train_fold(const ColumnTrainer& trainer, const Codebook& codebook, const FeatureSpace& space,
-                 const TrainingSet& mapped, const Control& control) {
-    return space.fold(trainer.train(mapped, codebook.code(), nullptr, control));
-}
-
-// Landmarks are chosen by class, so each fold needs its own.
-Retrain retrain_with_new_landmarks(ColumnTrainer trainer, Codebook codebook, TrainingSet raw,
-                                   FeatureSettings features) {
-    return [=](const RowList& train, const RowList&, const Control& control) {
-        const FeatureSpace space(raw.subset(train), features, without_progress(control));
-        return margins_of(train_fold(trainer, codebook, space, space.mapped(), control), raw);
-    };
-}
-
-Retrain retrain_in(std::function<const FeatureSpace&(const Control&)> space_on_demand,
-                   ColumnTrainer trainer, Codebook codebook) {
-    return [=](const RowList& train, const RowList&, const Control& control) {
-        const FeatureSpace& space = space_on_demand(control);
-        return margins_of(
-            train_fold(trainer, codebook, space, space.mapped().subset(train), control),
-            space.raw());
-    };
-}
-
-}  // namespace
 
 LinearMulticlassMachine::LinearMulticlassMachine(ECOCStrategy strategy,
                                                  std::shared_ptr<const Learner> learner,
@@ -116,15 +47,16 @@ Model LinearMulticlassMachine::change_decoder(Model trained, const TrainingSet* 
         trained.codebook.n_classes, n_features);
     if (!data) return chosen.decode(std::move(trained), nullptr, nullptr, control);
 
+    const CodeMatrix& code = trained.codebook;
+    code.validate();
+    require(code.n_classes > 0, "only a model that has its codebook can take another decoder");
     const TrainingSet rows = without_weightless_rows(*data);
-    require_memory(
-        chosen.decoding_bytes(rows, trained.weights.n_inputs, Codebook(trained.codebook, control)),
-        "the decoder \"" + chosen.strategy_.decoder().name() + "\" on " +
-            std::to_string(rows.n_rows()) + " rows",
-        "use fewer rows, or a decoder that learns from none");
+    require_memory(chosen.decoding_bytes(rows, trained.weights.n_inputs, code),
+                   "the decoder \"" + chosen.strategy_.decoder().name() + "\" on " +
+                       std::to_string(rows.n_rows()) + " rows",
+                   "use fewer rows, or a decoder that learns from none");
     Retrain retrain;
-    if (trained_on && !classifiers.empty())
-        retrain = retrain_classifiers({learner_}, trained.codebook, rows);
+    if (trained_on && !classifiers.empty()) retrain = retrain_classifiers({learner_}, code, rows);
     EvidenceSource evidence = trained_on && classifiers.empty()
                                   ? training_evidence(trained, rows)
                                   : evidence_of(trained, rows, retrain, classifiers);
@@ -188,59 +120,8 @@ std::optional<Codebook> LinearMulticlassMachine::early_codebook(const TrainingSe
         return std::nullopt;
     }
     Codebook codebook = encode(data, &data, width, control);
-    require_room(data, width, codebook.n_columns(), decoding_bytes(data, width, codebook));
+    require_room(data, width, codebook.n_columns(), decoding_bytes(data, width, codebook.code()));
     return codebook;
-}
-
-// Of one column. Pruned one-vs-rest keeps about as many weights in all as the rows have values.
-double LinearMulticlassMachine::kept_weights(const Size& size, std::size_t width) const {
-    if (!learner_->is_linear()) return 0;
-    if (!settings_.prunes || size.n_sparse_values == 0) return double(width);
-    return std::min(double(width), 2 * double(size.n_sparse_values) / double(size.n_classes));
-}
-
-// `width` counts the features that the learners see.
-void LinearMulticlassMachine::require_room(const Size& size, std::size_t width,
-                                           std::size_t n_columns, double decoding_bytes) const {
-    const double n_weights = learner_->is_linear() ? double(width) : 0;
-    // The weights exist in the solver, in its result and in the model.
-    double column_bytes = 24 * (kept_weights(size, width) + 1) + 256;
-    if (const std::string code = strategy_.encoder().name();
-        !settings_.keeps_code_sparse || (code != "ovr" && code != "ovo"))
-        column_bytes += 3 * std::min(double(size.n_classes),
-                                     double(limits::max_codebook_entries) / double(n_columns));
-    constexpr double feature_bytes = 160;  // its summary and scaling, in a few copies of the model
-    if (settings_.prunes)                  // a block of columns is whole until it is pruned
-        decoding_bytes +=
-            8 * std::min(n_weights * double(std::min<std::size_t>(n_columns, 48)), 0x1p27);
-    const std::string shorter_code = "\"similarity\" or \"random_dense\" with a small n_columns";
-    require_memory(
-        double(n_columns) * column_bytes + n_weights * feature_bytes + decoding_bytes,
-        "training " + std::to_string(n_columns) + " columns for " + std::to_string(size.n_classes) +
-            " classes and " + std::to_string(width) + " features",
-        n_columns > size.n_classes ? "use the encoder \"ovr\" (" + std::to_string(size.n_classes) +
-                                         " columns), or " + shorter_code
-                                   : "use the encoder " + shorter_code);
-}
-
-double LinearMulticlassMachine::decoding_bytes(const TrainingSet& data, std::size_t width,
-                                               const Codebook& codebook) const {
-    const Decoder& decoder = strategy_.decoder();
-    const EvidenceKind kind = decoder.evidence_kind();
-    double bytes = 0;
-    const bool trains_folds = settings_.decoding.probability || kind == EvidenceKind::held_out;
-    if (trains_folds && learner_->is_linear())
-        bytes += 8 * double(settings_.decoding.n_folds) * (kept_weights(data, width) + 1) *
-                 double(codebook.n_columns());
-    if (settings_.decoding.probability && settings_.decoding.challenger)
-        return bytes + 16 * double(data.n_rows()) * double(codebook.n_columns());
-    if (kind == EvidenceKind::none) return bytes;
-    std::size_t row_margins = codebook.n_columns();
-    if (decoder.reads_only_own_columns()) {
-        const std::vector<std::size_t> supports = decoders::row_supports(codebook, host_control());
-        row_margins = *std::max_element(supports.begin(), supports.end());
-    }
-    return bytes + 16 * double(data.n_rows()) * double(row_margins);
 }
 
 Codebook LinearMulticlassMachine::encode(const Size& size, const TrainingSet* data,
@@ -283,7 +164,7 @@ TrainedColumns LinearMulticlassMachine::train_on(const TrainingSet& data, const 
     const Codebook codebook = early ? *early : create_codebook(data, control);
     require(codebook.n_classes() == data.n_classes(), "the codebook is for other classes");
     require_room(data, data.n_features(), codebook.n_columns(),
-                 decoding_bytes(data, data.n_features(), codebook));
+                 decoding_bytes(data, data.n_features(), codebook.code()));
 
     const ColumnTrainer trainer{learner_, settings_.symmetric_learner};
     const auto first_guess = space ? matching_start(*space, codebook.code(), start) : std::nullopt;
@@ -317,26 +198,6 @@ Model LinearMulticlassMachine::decode(Model model, EvidenceSource* evidence,
     if (settings_.max_bytes) Budget::require_fit(model, settings_, control);
     if (!data || !settings_.try_narrowing || !learner_->is_linear()) return model;
     return measure_narrowing(std::move(model), *data, control);
-}
-
-EvidenceSource LinearMulticlassMachine::training_evidence(const Model& trained,
-                                                          const TrainingSet& data) const {
-    const TrainingSet rows = without_weightless_rows(data);
-    const ColumnTrainer trainer{learner_, settings_.symmetric_learner};
-    const Codebook codebook(trained.codebook);
-    if (trained.kernel && settings_.features.kernel)
-        return evidence_of(trained, rows,
-                           retrain_with_new_landmarks(trainer, codebook, rows,
-                                                      sized_like(trained).settings_.features));
-    const auto kept = std::make_shared<std::optional<FeatureSpace>>();
-    const auto rebuilt_space = [=](const Control& control) -> const FeatureSpace& {
-        return *kept ? **kept : kept->emplace(rows, trained, control);
-    };
-    return evidence_of(trained, rows, retrain_in(rebuilt_space, trainer, codebook));
-}
-
-EvidenceSource unseen_evidence(const Model& trained, const TrainingSet& data) {
-    return evidence_of(trained, data, {});
 }
 
 }  // namespace ecoc
