@@ -24,6 +24,7 @@ void register_resources(py::module_& module);
 void register_data(py::module_& module);
 void register_text(py::module_& module);
 void register_table(py::module_& module);
+void register_plan(py::module_& module);
 void register_model(py::module_& module);
 void define_assembling(py::class_<Model>& type);
 void register_predictor(py::module_& module);

@@ -6,6 +6,7 @@ PYBIND11_MODULE(_core, module) {
     register_data(module);
     register_text(module);
     register_table(module);
+    register_plan(module);
     register_model(module);
     register_predictor(module);
     register_encoders(module);

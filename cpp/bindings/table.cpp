@@ -91,8 +91,7 @@ void register_table(py::module_& module) {
         .def_readonly("takes_missing", &Categories::takes_missing)
         .def_readonly("marks_missing", &Categories::marks_missing)
         .def_readonly("marks_unseen", &Categories::marks_unseen)
-        .def_property_readonly("n_inputs", &Categories::n_inputs)
-        .def_property_readonly("unseen_value", &Categories::unseen_value);
+        .def_property_readonly("n_inputs", &Categories::n_inputs);
 
     py::class_<Table>(module, "Table")
         .def(py::init(&make_table), py::arg("n_features"), py::arg("number_features"),

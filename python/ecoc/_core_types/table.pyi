@@ -31,7 +31,6 @@ class Categories:
     marks_missing: bool
     marks_unseen: bool
     n_inputs: int
-    unseen_value: float
 
 class Table:
     def __init__(
