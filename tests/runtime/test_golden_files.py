@@ -1,4 +1,6 @@
 import pickle
+import re
+import struct
 from pathlib import Path
 
 import numpy as np
@@ -8,6 +10,8 @@ from numpy.testing import assert_allclose
 import ecoc
 
 GOLDEN = Path(__file__).parents[1] / "golden"
+ROOT = Path(__file__).parents[2]
+FORMAT_SOURCES = ROOT / "cpp/src/runtime/file"
 
 
 def assert_predicts_as_recorded(predictor, name):
@@ -15,6 +19,25 @@ def assert_predicts_as_recorded(predictor, name):
         X = expected["X"]
         assert predictor.predict(X).tolist() == expected[f"{name}_labels"].tolist()
         assert_allclose(predictor.decision_function(X), expected[f"{name}_scores"], atol=1e-4)
+
+
+def section_tags(file):
+    at = 24
+    while at < len(file) - 4:
+        tag, _, length = struct.unpack_from("<4sIQ", file, at)
+        yield tag.decode()
+        at += 16 + length + -length % 8
+
+
+@pytest.mark.skipif(not FORMAT_SOURCES.exists(), reason="needs the repository")
+def test_every_section_of_the_format_has_a_golden_file_and_is_specified():
+    sources = "".join(path.read_text("utf-8") for path in FORMAT_SOURCES.glob("*pp"))
+    known = set(re.findall(r'\btag\("(.{4})"\)', sources))
+    assert {
+        tag for path in GOLDEN.glob("*.ecoc") for tag in section_tags(path.read_bytes())
+    } == known
+    specification = (ROOT / "docs/model-format.md").read_text("utf-8")
+    assert set(re.findall(r"^\| `([A-Z]{4})` \|", specification, re.MULTILINE)) == known
 
 
 @pytest.mark.parametrize("name", ["votes", "int8", "table", "kernel", "ranges"])
