@@ -15,7 +15,6 @@ from data import BLOCK_ROWS, Data, gaussian_block
 from harness import Figure, median_seconds
 from training_reference import fitted_objectives, timed
 
-N_CHUNKS = 4
 N_ROUNDS = 3
 
 
@@ -52,18 +51,18 @@ def bytes_sent(client: Client) -> int:
     return sum(client.run(lambda dask_worker: dask_worker.transfer_outgoing_bytes_total).values())
 
 
-def spread(client: Client, array: np.ndarray) -> da.Array:
+def spread(client: Client, array: np.ndarray, n_chunks: int) -> da.Array:
     """In equal chunks, which the workers hold in turn."""
-    workers = sorted(client.nthreads()) * N_CHUNKS
+    workers = sorted(client.nthreads()) * n_chunks
     return da.concatenate(
         [
             da.from_delayed(client.scatter(part, worker, hash=False), part.shape, part.dtype)
-            for part, worker in zip(np.array_split(array, N_CHUNKS), workers, strict=False)
+            for part, worker in zip(np.array_split(array, n_chunks), workers, strict=False)
         ]
     )
 
 
-def on_cluster(n_workers: int, X: np.ndarray, y: np.ndarray) -> Run:
+def on_cluster(n_workers: int, X: np.ndarray, y: np.ndarray, n_chunks: int) -> Run:
     """Starting the workers and giving them the rows isn't timed."""
     with (
         LocalCluster(
@@ -76,16 +75,18 @@ def on_cluster(n_workers: int, X: np.ndarray, y: np.ndarray) -> Run:
         ) as cluster,
         Client(cluster) as client,
     ):
-        ecoc.ECOCClassifier().fit(spread(client, X[:100, :2]), y[:100])  # for the imports
-        rows = spread(client, X), spread(client, y)
+        ecoc.ECOCClassifier().fit(spread(client, X[:100, :2], 2), y[:100])  # for the imports
+        rows = spread(client, X, n_chunks), spread(client, y, n_chunks)
         before = bytes_sent(client)
         seconds, clf = timed(lambda: ecoc.ECOCClassifier().fit(*rows))
         return Run(clf, seconds, bytes_sent(client) - before)
 
 
-def workers(data: Data) -> Iterator[Figure]:
+def workers(data: Data, n_chunks: int) -> Iterator[Figure]:
     X, y, X_test, y_test = data.fashion
-    rounds = [(on_cluster(1, X, y), on_cluster(2, X, y)) for _ in range(N_ROUNDS)]
+    rounds = [
+        (on_cluster(1, X, y, n_chunks), on_cluster(2, X, y, n_chunks)) for _ in range(N_ROUNDS)
+    ]
     one, two = (
         statistics.median(run.seconds for run in runs) for runs in zip(*rounds, strict=True)
     )
@@ -93,7 +94,7 @@ def workers(data: Data) -> Iterator[Figure]:
     assert np.array_equal(clf.coef_, rounds[0][0].clf.coef_)
     local_seconds, local = timed(lambda: ecoc.ECOCClassifier().fit(X, y))
     yield Figure(
-        "Fashion-MNIST: two workers against one",
+        f"Fashion-MNIST in {n_chunks} chunks: two workers against one",
         one / two,
         at_least=1.6,
         detail=f"{two:.1f} s against {one:.1f} s, for {rounds[0][1].n_passes} passes and "
@@ -103,7 +104,7 @@ def workers(data: Data) -> Iterator[Figure]:
     )
     excess = 100 * (fitted_objectives(clf, X, y) / fitted_objectives(local, X, y) - 1)
     yield Figure(
-        "Fashion-MNIST: objective above `fit`'s in memory",
+        f"Fashion-MNIST in {n_chunks} chunks: objective above `fit`'s in memory",
         excess.max(),
         unit="%",
         at_most=0.1,
@@ -112,7 +113,7 @@ def workers(data: Data) -> Iterator[Figure]:
 
 
 def traffic() -> Figure:
-    few, many = (on_cluster(2, *gaussian_rows(n_rows, 10)) for n_rows in (400_000, 4_000_000))
+    few, many = (on_cluster(2, *gaussian_rows(n_rows, 10), 4) for n_rows in (400_000, 4_000_000))
     return Figure(
         "Traffic a pass, with chunks of a million rows against 100,000",
         (many.n_bytes / many.n_passes) / (few.n_bytes / few.n_passes),
@@ -132,5 +133,6 @@ def run(data: Data) -> Iterator[Figure]:
         (3, "squared_hinge"),
     ):
         yield threads(n_classes, loss)
-    yield from workers(data)
+    for n_chunks in (2, 4):
+        yield from workers(data, n_chunks)
     yield traffic()

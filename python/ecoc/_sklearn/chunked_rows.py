@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 from scipy import sparse
 
 from ecoc import _core
-from ecoc._runtime.rows import Features, as_matrix, is_sparse
+from ecoc._runtime.rows import Features, as_dense, as_matrix, is_sparse
 from ecoc._sklearn.labelled_rows import NO_WEIGHT, class_weights
 from ecoc._training.chunks import Chunk, ChunkedRows, Chunks, Reading, in_chunk
 
@@ -118,7 +118,7 @@ def _joined(parts: list[Chunk], totals: NDArray[np.float64], as_sparse: bool) ->
 def stacked(parts: Sequence[Features], as_sparse: bool) -> Features:
     if as_sparse:
         return sparse.vstack([sparse.csr_matrix(part) for part in parts], "csr")
-    return np.concatenate([part.toarray() if is_sparse(part) else part for part in parts])
+    return np.concatenate([as_dense(part) for part in parts])
 
 
 def narrowing_on(model_bytes: bytes, reading: Reading, chunk: Chunk) -> bytes:

@@ -19,10 +19,19 @@ namespace {
 
 constexpr double shortest_newton_step = 0.6, shortest_secant_step = 0.2;  // that is kept as it is
 constexpr double shortest_usual_step = 0.9;
-constexpr double sharpening = 3, greatest_sharpness = 1e8;
-constexpr double curved_rows_a_weight = 8;  // with more, the Newton decrement can be trusted
+constexpr double greatest_sharpness = 1e8;
+constexpr double secant_diagonal_share = 0.1;  // the whole diagonal overstates common features
+constexpr double curved_rows_a_weight = 8;     // with more, the Newton decrement can be trusted
 constexpr std::size_t steps_a_diagonal = 8, n_last_objectives = 10;
 constexpr int most_idle_steps = 4;
+
+// A round ends once the gap is this near to the mismatch, and the next is this much stiffer.
+struct Rounds {
+    double gap_a_mismatch, sharpening;
+};
+
+// L-BFGS is slow on stiff rows, so it gets all that it can from soft ones.
+Rounds rounds(bool is_newton) { return is_newton ? Rounds{2, 3} : Rounds{1.1, 2}; }
 
 std::vector<double> plain(const Descent::Point& point) {
     return {point.data(), point.data() + point.size()};
@@ -95,7 +104,8 @@ void Descent::advance(const double* findings) {
             gradient_.norm() / size_.n_rows *
             std::max(std::min(size_.n_positive, size_.n_rows - size_.n_positive), 1.0);
     const Eigen::Map<const Point> curvature(findings + tally_size + width, width);
-    if (!is_newton_ && asks_for_curvature_) diagonal_ = 1 + diagonal_share * curvature.array();
+    if (!is_newton_ && asks_for_curvature_)
+        diagonal_ = 1 + secant_diagonal_share * curvature.array();
     Point direction = is_newton_ ? Point(curvature) : secants_.direction(gradient_, diagonal_);
     const double decrement = -gradient_.dot(direction) / 2;
     const bool is_stuck = is_stalled() || !(decrement >= 0) || !direction.allFinite();
@@ -110,10 +120,17 @@ void Descent::advance(const double* findings) {
         has_converged_ |= rule_.has_converged(errors) || (is_stuck && rule_.excuses(errors));
         if (rule_.is_finished(errors)) best_ = point, is_over_ = true;
     }
+    // Any pass's dual value bounds the hinge's optimum, and the gap of one pass swings widely.
+    if (loss_ == Loss::hinge && !is_newton_) {
+        greatest_dual_ = std::max(greatest_dual_, errors.objective - errors.gap);
+        if (rule_.has_converged({best_objective_, best_objective_ - greatest_dual_}))
+            has_converged_ = is_over_ = true;
+    }
     if (is_softened && is_stuck)
-        return reshape(std::min(sharpening * stiffness_, wanted_stiffness_));
+        return reshape(std::min(rounds(is_newton_).sharpening * stiffness_, wanted_stiffness_));
     // Once the mismatch is most of the gap, only new multipliers can close it.
-    if (loss_ == Loss::hinge && !is_softened && (is_stuck || errors.gap < 2 * tally.mismatch) &&
+    if (loss_ == Loss::hinge && !is_softened &&
+        (is_stuck || errors.gap < rounds(is_newton_).gap_a_mismatch * tally.mismatch) &&
         stiffness_ < greatest_sharpness && 2 * tally.mismatch > rule_.gap * errors.objective)
         return begin_next_round();
     is_over_ |= is_stuck;
@@ -178,7 +195,7 @@ void Descent::begin_next_round() {
     if (past_weights_.size() == 0) past_weights_ = Point::Zero(base_.size());
     past_weights_ += stiffness_ * base_;
     past_stiffness_ += stiffness_;
-    reshape(sharpening * stiffness_);
+    reshape(rounds(is_newton_).sharpening * stiffness_);
 }
 
 bool Descent::has_few_curved_rows() const {

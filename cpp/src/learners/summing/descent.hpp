@@ -73,7 +73,7 @@ private:
     int n_idle_steps_ = 0;
 
     Point best_;
-    double best_objective_ = HUGE_VAL;
+    double best_objective_ = HUGE_VAL, greatest_dual_ = 0;
     bool has_converged_ = false, is_over_ = false;
 };
 
