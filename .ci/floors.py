@@ -15,6 +15,7 @@ FLOORS = {
     "base": "limits parallel",
     "simd": "instruction_set map",
     "runtime": "code_matrix ecoc model model_file plan predictor rows runtime table text",
+    "minimising": "",
     "data": "training_set",
     "features": "census feature_space",
     "codes": "codebook decoder distinct_columns encoder options",

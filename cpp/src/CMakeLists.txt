@@ -3,7 +3,7 @@ cmake_path(GET eigen_config PARENT_PATH eigen_folder)
 find_package(Eigen3 REQUIRED NO_MODULE HINTS ${eigen_folder})
 
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS
-  data/*.cpp features/*.cpp codes/*.cpp learners/*.cpp training/*.cpp)
+  minimising/*.cpp data/*.cpp features/*.cpp codes/*.cpp learners/*.cpp training/*.cpp)
 
 add_library(ecoc_core STATIC)
 add_library(ecoc::core ALIAS ecoc_core)

@@ -13,7 +13,7 @@
 #include <numeric>
 
 #include "codes/decoders/evidence.hpp"
-#include "codes/decoders/lbfgs.hpp"
+#include "minimising/lbfgs.hpp"
 #include "runtime/engine/plan_shapes.hpp"
 
 namespace ecoc::decoders {

@@ -12,9 +12,9 @@
 
 #include "base/require.hpp"
 #include "codes/decoders/evidence.hpp"
-#include "codes/decoders/lbfgs.hpp"
 #include "codes/decoders/plan_parts.hpp"
 #include "codes/decoders/plans.hpp"
+#include "minimising/lbfgs.hpp"
 
 namespace ecoc::decoders {
 namespace {

@@ -58,8 +58,7 @@ Descent::Descent(std::size_t n_features, const ColumnSize& size, Loss loss,
       is_over_(size.n_rows == 0) {}
 
 double Descent::n_bytes(std::size_t n_features) {
-    const std::size_t n_vectors =
-        10 + (has_whole_hessians(n_features) ? 0 : decoders::Secants::most * 2);
+    const std::size_t n_vectors = 10 + (has_whole_hessians(n_features) ? 0 : Secants::most * 2);
     return 8 *
            (double(n_column_sums(n_features, true)) + double(n_vectors) * double(n_features + 1));
 }

@@ -4,9 +4,9 @@
 
 #include <deque>
 
-#include "codes/decoders/lbfgs.hpp"
 #include "learners/common/stopping_rule.hpp"
 #include "learners/summing/findings.hpp"
+#include "minimising/lbfgs.hpp"
 
 namespace ecoc::learners {
 
@@ -64,7 +64,7 @@ private:
     bool asks_for_curvature_ = true;
     bool is_fitted_to_line_ = false;  // whether step_ already has its best length
     bool was_blocked_ = false;
-    decoders::Secants secants_;
+    Secants secants_;
     std::deque<double> last_objectives_;
 
     double sample_size_, n_curved_, curvature_;

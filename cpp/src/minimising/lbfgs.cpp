@@ -1,9 +1,9 @@
-#include "codes/decoders/lbfgs.hpp"
+#include "minimising/lbfgs.hpp"
 
 #include <utility>
 #include <vector>
 
-namespace ecoc::decoders {
+namespace ecoc {
 
 using Eigen::VectorXd;
 
@@ -60,4 +60,4 @@ VectorXd minimise_lbfgs(const std::function<Evaluation(const VectorXd&)>& evalua
     return point;
 }
 
-}  // namespace ecoc::decoders
+}  // namespace ecoc

@@ -5,7 +5,7 @@
 #include <deque>
 #include <functional>
 
-namespace ecoc::decoders {
+namespace ecoc {
 
 /// The last few steps, and what they did to the gradient.
 class Secants {
@@ -38,4 +38,4 @@ Eigen::VectorXd minimise_lbfgs(const std::function<Evaluation(const Eigen::Vecto
                                Eigen::VectorXd start, std::size_t max_evaluations,
                                double tolerance);
 
-}  // namespace ecoc::decoders
+}  // namespace ecoc
