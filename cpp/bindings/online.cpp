@@ -70,6 +70,12 @@ void register_online(py::module_& module) {
     py::class_<ClassMoments>(module, "ClassMoments")
         .def_static("of", &moments_of, py::arg("sample"), py::arg("class_weights") = py::tuple(),
                     py::arg("n_threads") = 1)
+        .def("with_rows",
+             [](const ClassMoments& moments, const TrainingSet& rows, std::size_t n_threads) {
+                 return released(n_threads, py::none(), [&](const Control& control) {
+                     return moments.with_rows(rows, {}, control);
+                 });
+             })
         .def_property_readonly(
             "weights", [](const ClassMoments& moments) { return to_array(moments.weights()); })
         .def("ghosts", [](const ClassMoments& moments, const std::vector<double>& shares,

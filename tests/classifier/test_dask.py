@@ -114,6 +114,21 @@ def test_rows_stay_on_their_workers(client):
     assert 0 < traffic(100_000) < 1.5 * traffic(2_000)
 
 
+@pytest.mark.parametrize("is_sorted", [False, True])
+@pytest.mark.parametrize("make", [blobs, words])
+def test_partial_fit_goes_on_from_it(make, is_sorted):
+    X, y = make(n_rows=4000, n_classes=4)
+    old = np.flatnonzero(y < 3)
+    old = old[np.argsort(y[old], kind="stable")] if is_sorted else old
+    weights = np.random.default_rng(0).uniform(0, 2, len(old))
+    clf = ECOCClassifier(class_weight={1: 2}, random_state=0)
+    clf.fit(in_blocks(X[old], 300), y[old], weights)
+    totals = np.bincount(y[old], weights) * [1, 2, 1]
+    np.testing.assert_allclose(clf._fitted.moments.weights, totals)
+    clf.partial_fit(X[y == 3], y[y == 3])
+    assert clf.score(X, y) > clone(clf).fit(X, y).score(X, y) - 0.015
+
+
 def test_without_a_cluster_chunks_are_computed_in_turn():
     X, y = blobs()
     with dask.config.set(scheduler="synchronous"):

@@ -17,6 +17,7 @@ from ecoc._codes.encoders import as_encoder
 from ecoc._runtime.rows import Features, is_dask
 from ecoc._runtime.threads import thread_count
 from ecoc._runtime.warnings import warn
+from ecoc._sklearn.chunk_moments import moments_of_chunks
 from ecoc._sklearn.chunked_rows import (
     LARGE_SAMPLE_BYTES,
     SMALL_SAMPLE_BYTES,
@@ -129,5 +130,5 @@ def fit_chunks(
             [partial(narrowing_on, trained.model.to_bytes(), rows.reading)],
         )
         trained = trained._replace(model=_core.Model.from_buffer(measured))
-    moments = moments_for(trained, rows.sample, machine.n_threads)
+    moments = moments_for(trained, lambda: moments_of_chunks(rows, machine.n_threads))
     return Fitted(*trained, labels, seed, rows.census.fingerprint, table, moments), machine

@@ -31,7 +31,7 @@ def chunked_rows(
     n_threads: int,
 ) -> tuple[ChunkedRows, NDArray[Any]]:
     """Also the labels that have weight. With no bytes there is no sample."""
-    count = partial(_count_classes, n_classes=len(labels))
+    count = partial(count_classes, n_classes=len(labels))
     tallies = list(chunks.each("Counting classes", [count] * len(chunks)))
     counts, totals = np.zeros(len(labels), np.int64), np.zeros(len(labels))
     for _, present, chunk_counts, chunk_totals in tallies:
@@ -61,7 +61,7 @@ def chunked_rows(
     return ChunkedRows(chunks, reading, census, reading.training_set(sample)), labels[has_weight]
 
 
-def _count_classes(chunk: Chunk, n_classes: int) -> tuple[int, Any, Any, Any]:
+def count_classes(chunk: Chunk, n_classes: int) -> tuple[int, Any, Any, Any]:
     """The number of rows, the classes present, and their weighted rows and weights."""
     _, classes, weights = chunk
     counts = np.bincount(classes if weights is None else classes[weights > 0], minlength=n_classes)

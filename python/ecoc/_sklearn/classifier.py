@@ -237,7 +237,7 @@ class ECOCClassifier(ClassifierMixin, Parameters):  # type: ignore[misc]
             machine = replace(machine, feature_names=names)
             trained = machine.train(rows.data, start)
             fingerprint = rows.data.fingerprint(n_threads)
-            moments = moments_for(trained, rows.data, n_threads)
+            moments = moments_for(trained, lambda: _core.ClassMoments.of(rows.data, (), n_threads))
             fitted = Fitted(*trained, rows.labels, seed, fingerprint, rows.table, moments)
             self._adopt(fitted, machine, machine.encoder_of(fitted.model))
         return self

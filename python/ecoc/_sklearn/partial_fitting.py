@@ -197,8 +197,7 @@ def _resumed(clf: Any, machine: Machine, fitted: Fitted) -> PartlyFitted:
         raise ValueError(
             "this classifier has no record of its classes' moments, without which new rows would "
             "overwrite what it knows. That is so if it came from an older release, had an "
-            "estimator, was fitted across Dask or is too large; fit it again in this process, or "
-            "call partial_fit on a clone"
+            "estimator or is too large; fit it again, or call partial_fit on a clone"
         )
     trainer = _core.OnlineTrainer.resumed(
         model, fitted.moments, _settings(clf, machine), machine.n_threads

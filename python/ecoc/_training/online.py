@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Hashable, Sequence
+from collections.abc import Callable, Hashable, Sequence
 
 from ecoc import _core
 from ecoc._training.machine import Trained
@@ -14,17 +14,14 @@ MOST_BYTES_A_MODEL_BYTE = 3
 
 
 def moments_for(
-    trained: Trained, sample: _core.TrainingSet | None, n_threads: int
+    trained: Trained, measure: Callable[[], _core.ClassMoments | None]
 ) -> _core.ClassMoments | None:
-    """What a model needs to go on learning, unless that is out of reach or would dwarf it.
-
-    `sample` is its training rows, or some of each class that weigh as all of them do.
-    """
+    """What a model needs to go on learning, unless that is out of reach or would dwarf it."""
     model = trained.model
     is_huge = model.kernel is None and len(model.bias) * model.n_kept_features > MOST_WEIGHTS
-    if sample is None or trained.estimators or is_huge:
+    if trained.estimators or is_huge:
         return None
-    moments = _core.ClassMoments.of(sample, n_threads=n_threads)
+    moments = measure()
     most_bytes = max(ALWAYS_KEPT_BYTES, MOST_BYTES_A_MODEL_BYTE * model.n_bytes)
     return moments if moments and len(moments.to_bytes()) <= most_bytes else None
 
