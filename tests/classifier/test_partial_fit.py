@@ -1,5 +1,6 @@
 import copy
 import pickle
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -18,6 +19,7 @@ from reference_online import diagonal_hessian, whole_hessian
 
 GOLDEN = Path(__file__).parents[1] / "golden"
 LOSSES = ["squared_hinge", "hinge", "logistic"]
+new_classifier = partial(ECOCClassifier, random_state=0)  # which orders a chunk's rows
 
 
 def streamed(clf, X, y, order=None, step=200, **first):
@@ -51,7 +53,7 @@ def test_a_row_takes_the_step_of_the_definition(blobs, loss, is_sparse):
     # The first two rows come together, in an order that is drawn at random.
     first = [np.argmin(y), np.argmax(y)]
     rest = np.delete(np.arange(len(y)), first)
-    clf = ECOCClassifier("ovr", loss=loss, C=0.7, random_state=0)
+    clf = new_classifier("ovr", loss=loss, C=0.7)
     for rows in (first, *rest[:, None]):
         clf.partial_fit(X[rows], y[rows], sample_weight=weights[rows])
     reference = diagonal_hessian if is_sparse else whole_hessian
@@ -65,26 +67,26 @@ def test_a_row_takes_the_step_of_the_definition(blobs, loss, is_sparse):
 
 @pytest.fixture(scope="module")
 def letter_accuracy(letter):
-    return ECOCClassifier().fit(*letter[:2]).score(*letter[2:])
+    return new_classifier().fit(*letter[:2]).score(*letter[2:])
 
 
 def test_one_pass_comes_near_fit(letter, letter_accuracy, optdigits):
-    assert streamed(ECOCClassifier(), *letter[:2]).score(*letter[2:]) > letter_accuracy - 0.01
-    whole = ECOCClassifier().fit(*optdigits[:2]).score(*optdigits[2:])
-    assert streamed(ECOCClassifier(), *optdigits[:2]).score(*optdigits[2:]) > whole - 0.01
+    assert streamed(new_classifier(), *letter[:2]).score(*letter[2:]) > letter_accuracy - 0.01
+    whole = new_classifier().fit(*optdigits[:2]).score(*optdigits[2:])
+    assert streamed(new_classifier(), *optdigits[:2]).score(*optdigits[2:]) > whole - 0.01
 
 
 def test_one_pass_over_sparse_rows_comes_near_fit():
     X, y, *test = banking77()
-    whole = ECOCClassifier().fit(X, y).score(*test)
-    assert streamed(ECOCClassifier(), X, y, shuffled(y)).score(*test) > whole - 0.02
+    whole = new_classifier().fit(X, y).score(*test)
+    assert streamed(new_classifier(), X, y, shuffled(y)).score(*test) > whole - 0.02
     in_turn = np.argsort(y, kind="stable")
-    assert streamed(ECOCClassifier(), X, y, in_turn).score(*test) > whole - 0.05
+    assert streamed(new_classifier(), X, y, in_turn).score(*test) > whole - 0.05
 
 
 def test_classes_may_come_one_after_another(letter, letter_accuracy):
     X, y, *test = letter
-    clf = streamed(ECOCClassifier(), X, y, np.argsort(y, kind="stable")[::-1])
+    clf = streamed(new_classifier(), X, y, np.argsort(y, kind="stable")[::-1])
     assert_array_equal(clf.classes_, np.unique(y))
     assert clf.codebook_ == ecoc.create_encoder("ovo").create_codebook(26)
     assert clf.score(*test) > letter_accuracy - 0.02
@@ -94,7 +96,7 @@ def test_classes_may_come_one_after_another(letter, letter_accuracy):
 def test_a_new_class_leaves_other_columns_alone(letter, letter_accuracy, standardize):
     X, y, X_test, y_test = letter
     late, is_late = np.unique(y)[7], y == np.unique(y)[7]
-    clf = ECOCClassifier(standardize=standardize).fit(X[~is_late], y[~is_late])
+    clf = new_classifier(standardize=standardize).fit(X[~is_late], y[~is_late])
     before = np.c_[clf.intercept_, clf.coef_]
     streamed(clf, X[is_late], y[is_late])
     after = np.c_[clf.intercept_, clf.coef_][np.asarray(clf.codebook_)[7] == 0]
@@ -107,14 +109,14 @@ def test_a_new_class_leaves_other_columns_alone(letter, letter_accuracy, standar
 def test_one_vs_rest_grows_from_one_class(optdigits, is_sparse):
     X, y, *test = (*words(), *words(seed=1)) if is_sparse else optdigits
     order = np.argsort((y + 2) % 4 + y // 4 * 4, kind="stable")
-    clf = streamed(ECOCClassifier("ovr", random_state=0), X, y, order, step=50)
+    clf = streamed(new_classifier("ovr"), X, y, order, step=50)
     slack = 0.03 if is_sparse else 0.02  # the sparse test rows are only 300
-    assert clf.score(*test) > ECOCClassifier("ovr").fit(X, y).score(*test) - slack
+    assert clf.score(*test) > new_classifier("ovr").fit(X, y).score(*test) - slack
 
 
 def test_a_lone_class_is_predicted(blobs):
     X, y = blobs
-    clf = ECOCClassifier().partial_fit(X[y == 2], ["b"] * 60)
+    clf = new_classifier().partial_fit(X[y == 2], ["b"] * 60)
     assert clf.classes_.tolist() == ["b"]
     assert set(pickle.loads(pickle.dumps(clf)).predict(X)) == {"b"}
     with pytest.raises(ValueError, match="seen only one"):
@@ -126,7 +128,7 @@ def test_a_lone_class_is_predicted(blobs):
 @pytest.mark.parametrize("encoder", ["ovo", "random_dense", "random_sparse", "hadamard", "bch"])
 def test_listed_classes_serve_any_code(optdigits, encoder):
     X, y, *test = optdigits
-    clf = ECOCClassifier(encoder, random_state=0)
+    clf = new_classifier(encoder)
     clf.partial_fit(X[y < 3], y[y < 3], classes=np.arange(10))
     assert clf.score(X[y < 3], y[y < 3]) > 0.95
     whole = clone(clf).fit(X, y)
@@ -148,7 +150,7 @@ def test_listed_classes_serve_any_code(optdigits, encoder):
 )
 def test_it_goes_on_from_fit(optdigits, parameters):
     X, y, *test = optdigits
-    clf = ECOCClassifier(random_state=0, **parameters).fit(X[:1500], y[:1500])
+    clf = new_classifier(**parameters).fit(X[:1500], y[:1500])
     fitted, kernel = clf.score(*test), clf._fitted.model.kernel
     idle = copy.copy(clf).partial_fit(X[:1], y[:1], sample_weight=[1e-12])
     assert_allclose(idle.binary_outputs(X[:50]), clf.binary_outputs(X[:50]), atol=1e-6)
@@ -166,7 +168,7 @@ def test_hashed_features_are_taken_in_as_they_occur(standardize):
     def hashed(X):
         return sparse.csr_matrix((X.data, places[X.indices], X.indptr), (X.shape[0], 10**8))
 
-    wide, narrow = (ECOCClassifier(standardize=standardize, random_state=0) for _ in "ab")
+    wide, narrow = (new_classifier(standardize=standardize) for _ in "ab")
     streamed(wide, hashed(X), y, step=20)
     streamed(narrow, X, y, step=20)
     assert_allclose(wide.binary_outputs(hashed(test[0])), narrow.binary_outputs(test[0]), atol=1e-4)
@@ -176,21 +178,21 @@ def test_hashed_features_are_taken_in_as_they_occur(standardize):
 
 def test_pruned_weights_go_on_and_are_pruned_again():
     X, y = words(900, 5000, 30)
-    clf = ECOCClassifier(prune=0.05).fit(X[y > 0], y[y > 0]).partial_fit(X[y == 0], y[y == 0])
+    clf = new_classifier(prune=0.05).fit(X[y > 0], y[y > 0]).partial_fit(X[y == 0], y[y == 0])
     assert np.abs(clf._fitted.model.sparse_coef[0]).min() >= 0.05
     assert clf.score(X, y) > 0.97
 
 
 def test_a_large_model_is_pruned_as_fit_would():
     X, y = words(900, 60_000, 40)
-    clf, whole = (ECOCClassifier(prune=p, random_state=0).partial_fit(X, y) for p in ("auto", 0))
+    clf, whole = (new_classifier(prune=p).partial_fit(X, y) for p in ("auto", 0))
     assert clf.to_predictor().n_bytes < whole.to_predictor().n_bytes / 5
     assert np.mean(clf.predict(X) == whole.predict(X)) > 0.99
 
 
 def test_going_on_again_and_again_wears_no_weights_away():
     X, y = words(900, 60_000, 40)
-    clf = ECOCClassifier(C=0.1).fit(X, y)
+    clf = new_classifier(C=0.1).fit(X, y)
     n_kept = np.count_nonzero(clf.coef_)
     for _ in range(4):
         clf = clf.with_decoder("auto").partial_fit(X[:1], y[:1], sample_weight=[1e-9])
@@ -202,7 +204,7 @@ def test_standardising_outgrows_an_odd_first_chunk(letter, fit_intercept):
     X, y, X_test, y_test = letter
     scales = 10.0 ** np.linspace(-8, 8, 16)
     X, X_test = (X + 1000) * scales, (X_test + 1000) * scales
-    clf = ECOCClassifier(standardize=True, fit_intercept=fit_intercept)
+    clf = new_classifier(standardize=True, fit_intercept=fit_intercept)
     whole = clone(clf).fit(X, y).score(X_test, y_test)
     odd = X[0] + np.random.default_rng(0).normal(size=(4, 16)) * scales * np.tile([0, 1e-4], 8)
     streamed(clf.partial_fit(odd, y[:4]), X, y)
@@ -213,7 +215,7 @@ def test_standardising_outgrows_an_odd_first_chunk(letter, fit_intercept):
 def test_raw_features_of_any_scale_stay_stable(optdigits):
     X, y, X_test, y_test = optdigits
     stamps = 1.7e9 + 1e5 * np.random.default_rng(0).random(len(y) + len(y_test))
-    clf = streamed(ECOCClassifier(), np.c_[X, stamps[: len(y)]], y)
+    clf = streamed(new_classifier(), np.c_[X, stamps[: len(y)]], y)
     assert clf.score(np.c_[X_test, stamps[len(y) :]], y_test) > 0.95
     assert clf.to_predictor("int8").predict(np.c_[X_test, stamps[len(y) :]]).shape == y_test.shape
 
@@ -222,7 +224,7 @@ def test_wide_dense_rows_keep_only_a_diagonal():
     rng = np.random.default_rng(0)
     y = np.arange(600) % 5
     X = 5 + 0.15 * rng.normal(size=(5, 1100))[y] + rng.normal(size=(600, 1100))
-    clf = streamed(ECOCClassifier(), X[:500], y[:500], step=50)
+    clf = streamed(new_classifier(), X[:500], y[:500], step=50)
     assert clf.score(X[500:], y[500:]) > 0.9
     assert len(pickle.dumps(clf)) < 1_200_000
 
@@ -234,7 +236,7 @@ def test_a_table_stays_as_first_learned():
     frame = pd.DataFrame({"colour": colour, "size": size})
     frame.loc[[5, 250], "size"] = np.nan
     frame.loc[260, "colour"] = "green"
-    clf = ECOCClassifier(missing="impute", standardize=True)
+    clf = new_classifier(missing="impute", standardize=True)
     clf.partial_fit(frame[:30], y[:30]).partial_fit(frame[30:], y[30:])
     assert clf.input_names_.tolist() == ["size", "colour=blue", "colour=red"]
     assert np.mean(pickle.loads(pickle.dumps(clf)).to_predictor().predict(frame) == y) > 0.95
@@ -242,7 +244,7 @@ def test_a_table_stays_as_first_learned():
 
 def test_weights(blobs):
     X, y = blobs
-    new = ECOCClassifier(random_state=0)
+    new = new_classifier()
     by_class = clone(new).set_params(class_weight={1: 4, 9: 2}).partial_fit(X, y)
     by_row = clone(new).partial_fit(X, y, sample_weight=np.where(y == 1, 4, 1))
     assert_array_equal(by_class.coef_, by_row.coef_)
@@ -257,7 +259,7 @@ def test_threads_and_pickles_change_no_bit(blobs, kind):
     X, y = words(900, 3000, 140) if kind == "sparse" else blobs
     order = np.r_[np.flatnonzero(y > 0), np.flatnonzero(y == 0)]
     kernel = "rbf" if kind == "kernel" else None
-    plain = ECOCClassifier(standardize=True, kernel=kernel, random_state=0)
+    plain = new_classifier(standardize=True, kernel=kernel)
     other = clone(plain).set_params(n_jobs=3)
     for rows in np.array_split(order, 5):
         plain.partial_fit(X[rows], y[rows])
@@ -267,7 +269,7 @@ def test_threads_and_pickles_change_no_bit(blobs, kind):
 
 def test_the_state_is_bounded_and_no_part_of_a_predictor(blobs):
     X, y = blobs
-    clf = ECOCClassifier().partial_fit(X, y)
+    clf = new_classifier().partial_fit(X, y)
     size = len(pickle.dumps(clf))
     for _ in range(20):
         clf.partial_fit(X, y)
@@ -278,10 +280,10 @@ def test_the_state_is_bounded_and_no_part_of_a_predictor(blobs):
 
 def test_fit_begins_again_and_decoders_can_be_changed(blobs):
     X, y = blobs
-    clf = ECOCClassifier().partial_fit(X[:100], y[:100] + 5)
+    clf = new_classifier().partial_fit(X[:100], y[:100] + 5)
     assert clf.with_decoder("probabilistic", X[100:], y[100:] + 5).score(X, y + 5) > 0.7
     assert clf.with_decoder("hd").partial_fit(X, y + 5).decoder_.name == "hd"
-    assert_array_equal(clf.fit(X, y).coef_, ECOCClassifier().fit(X, y).coef_)
+    assert_array_equal(clf.fit(X, y).coef_, new_classifier().fit(X, y).coef_)
 
 
 @pytest.mark.parametrize(
@@ -296,7 +298,7 @@ def test_fit_begins_again_and_decoders_can_be_changed(blobs):
     ],
 )
 def test_settings_are_refused_by_name(blobs, parameters, message):
-    clf = ECOCClassifier(**parameters)
+    clf = new_classifier(**parameters)
     with pytest.raises(ValueError, match=message):
         clf.partial_fit(*blobs)
     assert not hasattr(clf, "n_features_in_")
@@ -305,14 +307,14 @@ def test_settings_are_refused_by_name(blobs, parameters, message):
 @pytest.mark.parametrize("parameters", [{"probability": True}, {"estimator": RidgeClassifier()}])
 def test_some_settings_have_no_partial_fit(parameters):
     with pytest.raises(AttributeError) as raised:
-        ECOCClassifier(**parameters).partial_fit  # noqa: B018
+        new_classifier(**parameters).partial_fit  # noqa: B018
     assert next(iter(parameters)) in str(raised.value.__cause__)
 
 
 @pytest.mark.parametrize("begin", ["fit", "partial_fit"])
 def test_a_failed_call_changes_nothing(blobs, begin):
     X, y = blobs
-    clf = getattr(ECOCClassifier("random_dense", random_state=0), begin)(X, y)
+    clf = getattr(new_classifier("random_dense"), begin)(X, y)
     before = pickle.dumps(clf)
     for rows, labels, message in [
         (X, y + 1, "4 is a new class, and the code 'random_dense' can't grow"),
@@ -333,7 +335,7 @@ def test_a_failed_call_changes_nothing(blobs, begin):
 @pytest.mark.parametrize("is_sparse", [False, True])
 def test_an_interrupted_step_changes_nothing(blobs, is_sparse):
     X, y = words() if is_sparse else blobs
-    trainer = ECOCClassifier().partial_fit(X, y)._learned.trainer
+    trainer = new_classifier().partial_fit(X, y)._learned.trainer
     before = trainer.to_bytes()
 
     def interrupt(done, total):
@@ -349,14 +351,14 @@ def test_it_goes_on_from_a_fit_over_chunks(optdigits):
     X, y, *test = optdigits
     old = np.flatnonzero(y < 9)
     chunks = [Chunk(X[rows], y[rows], None) for rows in np.array_split(old, 3)]
-    clf = ECOCClassifier()._fit_chunks(chunks, np.arange(9))
+    clf = new_classifier()._fit_chunks(chunks, np.arange(9))
     assert_allclose(clf._fitted.moments.weights, np.bincount(y[old]))
     assert clf.partial_fit(X[y == 9], y[y == 9]).score(*test) > 0.96
 
 
 def test_pairs_grow_only_so_far():
     X = np.arange(1002.0)[:, None]
-    clf = ECOCClassifier().partial_fit(X[:4], [0, 0, 1, 1])
+    clf = new_classifier().partial_fit(X[:4], [0, 0, 1, 1])
     with pytest.raises(ValueError, match="can grow to 500 classes"):
         clf.partial_fit(X, np.arange(1002) // 2)
 
