@@ -3,6 +3,7 @@
 #include <numeric>
 
 #include "base/memory.hpp"
+#include "base/progress.hpp"
 #include "base/require.hpp"
 #include "data/row_lists.hpp"
 #include "ecoc/chunks.hpp"
@@ -75,8 +76,7 @@ ChunkModel LinearMulticlassMachine::train(const ChunkedRows& rows, const ChunkLe
         refuse_without_sample("the decoder \"" + decoder.name() + "\"");
     if (!sample && settings_.decoding.probability) refuse_without_sample("probability");
 
-    Control quiet = control;
-    quiet.progress = {};
+    const Control quiet = without_progress(control);
     const FeatureSpace space(census, sample, chosen.settings_.features, quiet);
     if (const auto dominant = space.dominant_feature(); dominant && settings_.on_dominant_feature)
         settings_.on_dominant_feature(*dominant);
