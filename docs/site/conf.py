@@ -22,7 +22,7 @@ NAVIGATION = {
     "Tables": "tables files",
     "Text": "text-tutorial text",
     "Devices and deployment": "kernels embedding exporting onnx",
-    "Large data": "many-classes incremental",
+    "Large data": "large-data many-classes incremental",
     "Porting": "importing porting",
     "Reference": (
         "api site/reference/ecoc site/reference/modules site/reference/shogun estimator encoders "

@@ -159,6 +159,17 @@ def test_a_census_of_chunks_can_be_pickled():
 
 
 @pytest.mark.parametrize("loss", LOSSES)
+@pytest.mark.parametrize("n_features", [200, 3000])
+def test_sparse_chunks_give_the_same_bits_on_any_threads(loss, n_features):
+    X, y = words(n_rows=3000, n_features=n_features, n_classes=20)
+    one, three = (
+        ECOCClassifier("ovr", loss=loss, n_jobs=n)._fit_chunks(cut(X, y, 700), np.unique(y))
+        for n in (1, 3)
+    )
+    assert bits(one) == bits(three)
+
+
+@pytest.mark.parametrize("loss", LOSSES)
 def test_tall_columns_have_the_same_bits_on_any_threads_and_in_any_company(loss):
     X, y = blobs(n_rows=120_000, n_features=30, spread=4)
     problem = Problem(X, y, np.array([[1, 1], [-1, -1], [-1, 0]], np.int8))
