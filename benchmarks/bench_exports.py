@@ -1,4 +1,4 @@
-"""How often exported C and ONNX give the Python predictor's label, and a header's speed."""
+"""How often exported C and ONNX give the Python predictor's label; their speed and size."""
 
 from __future__ import annotations
 
@@ -66,6 +66,20 @@ def run(data):
                     )
                     yield header_speed(title, clf.to_predictor(dtype), rows, Path(folder))
     yield from agreement(data)
+    yield from pruned_sizes(data)
+
+
+def pruned_sizes(data):
+    X, y, X_test, y_test = data.wordnet_of(least_class_size=5)
+    clf = ecoc.ECOCClassifier(random_state=0).fit(X, y)
+    for dtype in DTYPES:
+        predictor = clf.to_predictor(dtype)
+        detail = f"test accuracy {np.mean(predictor.predict(X_test) == y_test):.1%}"
+        for export, name in ((ecoc.export.to_onnx, "model.onnx"), (ecoc.export.to_c, "model.h")):
+            with tempfile.TemporaryDirectory() as folder:
+                export(predictor, path := Path(folder, name))
+                megabytes = path.stat().st_size / 1e6
+            yield Figure(f"WordNet-6109, {dtype}: {name}", megabytes, " MB", detail=detail)
 
 
 def agreement(data):
