@@ -14,7 +14,8 @@ pytestmark = pytest.mark.usefixtures("_uninstalled")
 
 
 @pytest.fixture
-def _uninstalled():
+def _uninstalled(monkeypatch):
+    monkeypatch.setattr(sys, "meta_path", list(sys.meta_path))
     yield
     for name in [name for name in sys.modules if name.split(".")[0] in ("shogun", "modshogun")]:
         del sys.modules[name]
@@ -72,6 +73,18 @@ def test_a_real_shogun_is_hidden_only_on_request(name, tmp_path, monkeypatch):
             sg.install()
         assert importlib.import_module(name).IS_REAL
     sg.install(replace=True)
+    assert importlib.import_module(name).LibLinear is sg.LibLinear
+
+
+@pytest.mark.parametrize("name", ["shogun", "shogun.Classifier", "modshogun"])
+def test_a_shogun_that_the_script_puts_on_the_path_is_not_hidden(name, tmp_path, monkeypatch):
+    (tmp_path / "modshogun.py").write_text("IS_REAL = True")
+    sg.install()
+    monkeypatch.syspath_prepend(tmp_path)
+    with pytest.raises(ImportError, match=r"would hide .*modshogun\.py"):
+        importlib.import_module(name)
+    sg.install(replace=True)
+    sg.install()
     assert importlib.import_module(name).LibLinear is sg.LibLinear
 
 
