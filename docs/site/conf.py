@@ -95,6 +95,12 @@ def require_docstring(app, what, name, member, options, lines):
         logging.getLogger(__name__).warning("%s is public, but has no docstring", name)
 
 
+def drop_package_docstring(app, what, name, member, options, lines):
+    """These two pages have an introduction of their own."""
+    if name in ("ecoc", "ecoc.shogun"):
+        lines.clear()
+
+
 def setup(app):
     # The package imports its names on first use, and autodoc would pass over any that failed.
     with mock(autodoc_mock_imports):
@@ -102,5 +108,6 @@ def setup(app):
             getattr(ecoc, name)
     app.connect("autodoc-skip-member", is_left_out)
     app.connect("autodoc-process-docstring", require_docstring)
+    app.connect("autodoc-process-docstring", drop_package_docstring)
     app.connect("source-read", add_navigation)
     app.connect("build-finished", add_front_page)
