@@ -182,7 +182,7 @@ import sys
 at_start = set(sys.modules)
 import ecoc
 for path in sys.argv[1:]:
-    predictor = ecoc.load(path)
+    predictor = ecoc.load(path, n_jobs=-1)
     row = ["1" if "text" in path or "categories" in path else 1] * predictor.n_features_in_
     predictor.predict([row]), predictor.predict_one(row), predictor.decision_function([row])
 print(*{name.split(".")[0] for name in set(sys.modules) - at_start} - sys.stdlib_module_names)

@@ -2,22 +2,28 @@ from __future__ import annotations
 
 import math
 import os
+import sys
 from numbers import Integral
 
 from ecoc import _core
 
 
+def _allowed_cores() -> int:
+    affinity = getattr(os, "sched_getaffinity", None)
+    return len(affinity(0)) if affinity else os.cpu_count() or 1
+
+
 def _available_cores() -> int:
     """The cores that this process may use, or a joblib worker's share of them."""
-    import joblib
-
+    joblib = sys.modules.get("joblib")  # not imported, since predicting needs NumPy alone
+    allowed = int(joblib.cpu_count()) if joblib else _allowed_cores()
     # joblib sees a quota only on the control group at the top of the tree.
-    cores = math.ceil(min(int(joblib.cpu_count()), _core.cgroup_cores()))
+    cores = math.ceil(min(allowed, _core.cgroup_cores()))
     # joblib sets this in worker processes. Worker threads can be told only by their nesting.
     share = os.environ.get("OMP_NUM_THREADS", "")
     if share.isdecimal():
         return min(cores, int(share))
-    is_nested = joblib.parallel.get_active_backend()[0].nesting_level
+    is_nested = joblib and joblib.parallel.get_active_backend()[0].nesting_level
     return 1 if is_nested else cores
 
 
