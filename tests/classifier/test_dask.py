@@ -10,7 +10,8 @@ from sklearn.base import clone
 from sklearn.linear_model import LogisticRegression
 
 from chunked import bits, blobs, objectives, words
-from ecoc import ECOCClassifier
+from ecoc import ECOCClassifier, _core
+from ecoc._sklearn import chunk_moments
 
 dask = pytest.importorskip("dask")
 da = pytest.importorskip("dask.array")
@@ -117,7 +118,8 @@ def test_rows_stay_on_their_workers(client):
 @pytest.mark.parametrize("is_sorted", [False, True])
 @pytest.mark.parametrize("make", [blobs, words])
 def test_partial_fit_goes_on_from_it(make, is_sorted):
-    X, y = make(n_rows=4000, n_classes=4)
+    X, y = make(n_rows=8000, n_classes=4)
+    X, y, test = X[:4000], y[:4000], (X[4000:], y[4000:])
     old = np.flatnonzero(y < 3)
     old = old[np.argsort(y[old], kind="stable")] if is_sorted else old
     weights = np.random.default_rng(0).uniform(0, 2, len(old))
@@ -126,7 +128,34 @@ def test_partial_fit_goes_on_from_it(make, is_sorted):
     totals = np.bincount(y[old], weights) * [1, 2, 1]
     np.testing.assert_allclose(clf._fitted.moments.weights, totals)
     clf.partial_fit(X[y == 3], y[y == 3])
+    in_memory = clone(clf).fit(X[old], y[old], weights).partial_fit(X[y == 3], y[y == 3])
+    assert clf.score(*test) > in_memory.score(*test) - 0.02
+
+
+def test_rows_without_weight_leave_no_mark_on_what_partial_fit_goes_on_from():
+    X, y = blobs(n_rows=2000, n_classes=4)
+    rows, weights = X[y < 3], np.ones(np.count_nonzero(y < 3))
+    rows[::3], weights[::3] = 1e13, 0
+    clf = ECOCClassifier(standardize=True, random_state=0)
+    clf.fit(in_blocks(rows, 500), y[y < 3], weights).partial_fit(X[y == 3], y[y == 3])
     assert clf.score(X, y) > clone(clf).fit(X, y).score(X, y) - 0.015
+
+
+def test_a_rare_class_does_not_make_every_chunk_send_the_common_ones(monkeypatch):
+    X, y = blobs(n_rows=7000, n_classes=2)
+    y[::1000] = 2
+    moments_of, n_sent = chunk_moments._moments, np.zeros(3)
+
+    def counted(*arguments):
+        stored = moments_of(*arguments)
+        n_sent[_core.ClassMoments.from_bytes(stored).weights > 0] += 1
+        return stored
+
+    monkeypatch.setattr(chunk_moments, "_moments", counted)
+    with dask.config.set(scheduler="synchronous"):
+        clf = ECOCClassifier().fit(in_blocks(X, 1000), y)
+    assert n_sent.tolist() == [3, 3, 7]
+    np.testing.assert_allclose(clf._fitted.moments.weights, np.bincount(y))
 
 
 def test_without_a_cluster_chunks_are_computed_in_turn():
