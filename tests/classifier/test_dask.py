@@ -67,6 +67,31 @@ def test_a_frame_may_have_words_gaps_and_empty_partitions():
     )
 
 
+def test_categories_are_found_where_a_partition_has_only_those_that_look_like_numbers():
+    X, y = blobs(n_rows=400)
+    frame = pd.DataFrame({"a": X[:, 0], "seats": [*"1234" * 50, *["more", "none"] * 100]})
+    clf = ECOCClassifier().fit(dd.from_pandas(frame, npartitions=2), y)
+    assert clf.input_names_.tolist() == clone(clf).fit(frame, y).input_names_.tolist()
+
+
+@pytest.mark.filterwarnings("error:.*like an identifier")
+def test_categories_are_counted_against_all_the_rows():
+    X, y = blobs()
+    frame = pd.DataFrame({"a": X[:, 0], "town": [f"town {row % 30}" for row in range(len(y))]})
+    assert len(ECOCClassifier().fit(dd.from_pandas(frame, npartitions=1), y).input_names_) == 31
+
+
+@pytest.mark.parametrize("class_weight", [None, "balanced", {0: 0, 1: 5}])
+def test_categories_and_medians_heed_the_weights(class_weight):
+    X, y = blobs(n_features=3)
+    weights = np.random.default_rng(0).uniform(0, 2, len(y)) * (np.arange(len(y)) >= 500)
+    X[:, 2], X[:500], X[::7, 0] = y, 1000, np.nan
+    clf = ECOCClassifier(missing="impute", categorical_features=[2], class_weight=class_weight)
+    whole = clone(clf).fit(X, y, weights)
+    assert clf.fit(in_blocks(X, 300), y, weights).input_names_.tolist() == list(whole.input_names_)
+    np.testing.assert_array_equal(clf._fitted.table.fills, whole._fitted.table.fills)
+
+
 @pytest.mark.parametrize("kernel", ["rbf", "learned"])
 def test_a_kernel_travels_to_the_workers(kernel):
     X, y = blobs(n_rows=400)
@@ -97,7 +122,8 @@ def test_the_bits_depend_on_the_chunks_alone(client, monkeypatch):
     assert before - set(client.nthreads())
 
 
-def test_rows_stay_on_their_workers(client):
+@pytest.mark.parametrize("labels_are_lazy", [True, False])
+def test_rows_stay_on_their_workers(client, labels_are_lazy):
     def traffic(n_rows):
         blocks = [
             client.submit(
@@ -108,6 +134,7 @@ def test_rows_stay_on_their_workers(client):
         X = da.concatenate([da.from_delayed(block, (n_rows, 20), float) for block in blocks])
         X, y = client.persist([X, X[:, 0] + X[:, 1] * X[:, 2] > 0])
         y.sum().compute()
+        y = y if labels_are_lazy else y.compute()
         before = bytes_between_workers(client)
         clf = ECOCClassifier().fit(X, y)
         return (bytes_between_workers(client) - before) / (clf.n_iter_ + 1)

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from functools import partial
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -22,15 +22,17 @@ MOST_SAMPLED_ROWS = 200_000
 FEWEST_SAMPLED_ROWS_A_CLASS = 10
 
 
-def chunked_rows(
-    chunks: Chunks,
-    labels: NDArray[Any],
-    class_weight: Mapping[Any, float] | str | None,
-    stays_dense: bool,
-    sample_bytes: int,
-    n_threads: int,
-) -> tuple[ChunkedRows, NDArray[Any]]:
-    """Also the labels that have weight. With no bytes there is no sample."""
+class Tally(NamedTuple):
+    by_chunk: list[tuple[int, Any, Any, Any]]  # from count_classes
+    counts: NDArray[np.int64]  # this and the rest are by class
+    totals: NDArray[np.float64]
+    factors: NDArray[np.float64] | None  # from class_weight
+    has_weight: NDArray[np.bool_]
+
+
+def tally(
+    chunks: Chunks, labels: NDArray[Any], class_weight: Mapping[Any, float] | str | None
+) -> Tally:
     count = partial(count_classes, n_classes=len(labels))
     tallies = list(chunks.each("Counting classes", [count] * len(chunks)))
     counts, totals = np.zeros(len(labels), np.int64), np.zeros(len(labels))
@@ -41,10 +43,23 @@ def chunked_rows(
     has_weight = (totals if factors is None else totals * factors) > 0
     if not has_weight.any():
         raise ValueError(NO_WEIGHT)
+    return Tally(tallies, counts, totals, factors, has_weight)
+
+
+def chunked_rows(
+    chunks: Chunks,
+    labels: NDArray[Any],
+    class_weight: Mapping[Any, float] | str | None,
+    stays_dense: bool,
+    sample_bytes: int,
+    n_threads: int,
+) -> tuple[ChunkedRows, NDArray[Any]]:
+    """Also the labels that have weight. With no bytes there is no sample."""
+    tallies, counts, totals, factors, has_weight = tally(chunks, labels, class_weight)
     index_of = None if has_weight.all() else (np.cumsum(has_weight) - 1).clip(0).astype(np.int32)
     reading = Reading(index_of, factors, int(has_weight.sum()), stays_dense, n_threads)
 
-    firsts = np.cumsum([0, *(tally[0] for tally in tallies)]).tolist()
+    firsts = np.cumsum([0, *(n_rows for n_rows, *_ in tallies)]).tolist()
     census = _core.Census()
     for part in chunks.each("Measuring", [partial(_census, reading, r) for r in firsts[:-1]]):
         census.add(part)

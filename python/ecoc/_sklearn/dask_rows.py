@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import sys
 from collections.abc import Callable, Sequence
 from functools import partial
 from typing import Any, cast
@@ -13,17 +12,15 @@ from numpy.typing import NDArray
 from sklearn.utils.multiclass import check_classification_targets
 
 from ecoc import _core
-from ecoc._runtime.rows import is_dask, is_frame, is_sparse
-from ecoc._runtime.tables import CodedTable, holds_numbers
-from ecoc._sklearn.chunked_rows import stacked
+from ecoc._runtime.rows import is_dask, is_frame
+from ecoc._runtime.tables import holds_numbers
+from ecoc._sklearn.chunk_table import table_of_chunks
 from ecoc._sklearn.fitted import plain_table, table_from_plain
 from ecoc._sklearn.labelled_rows import checked_labels, checked_weights
 from ecoc._sklearn.lazy_answers import row_blocks_of, with_whole_rows
 from ecoc._sklearn.parameters import Parameters, asks_for_table
-from ecoc._sklearn.table_stage import TrainingTable, inputs_of
+from ecoc._sklearn.table_stage import inputs_of
 from ecoc._training.chunks import Chunk, Chunks, LocalChunks, in_chunk
-
-MOST_VALUES_FOR_MEDIANS = 1 << 23
 
 
 def _current_client() -> Any:
@@ -72,8 +69,9 @@ def _in_chunk(first_row: int, function: Callable[..., Any], *arguments: Any) -> 
         return function(*arguments)
 
 
-def _distinct(y: Any) -> NDArray[Any]:
-    return np.unique(checked_labels(y))
+def _distinct(first_row: int, y: Any) -> NDArray[Any]:
+    with in_chunk(first_row):
+        return np.unique(checked_labels(y))
 
 
 def _classes_and_weights(labels: NDArray[Any], y: Any, weights: Any) -> tuple[Any, Any]:
@@ -91,46 +89,21 @@ class _ComputedInTurn(Sequence[Chunk]):
         return len(self._blocks)
 
     def __getitem__(self, i: Any) -> Any:
-        X, labels = dask.compute(self._blocks[i], self._labels[i])
-        return Chunk(X, *labels)
+        call, *given = self._labels[i]
+        X, y, weights = dask.compute(self._blocks[i], *given)
+        return Chunk(X, *call(y, weights))
 
 
-def _telling_rows(block: Any, chosen: Any, missing: str, names: Sequence[str], step: int) -> Any:
-    """Each category's first row and, for the medians, every step-th; and what each stands for."""
-    source = TrainingTable.of(block, chosen, missing, names)
-    if not source.imputes:
-        source.refuse_gaps()
-    values = source.X.values if isinstance(source.X, CodedTable) else source.X
-    weights = np.zeros(block.shape[0])
-    for feature in source.categorical:
-        weights[np.unique(values[:, feature], return_index=True)[1]] = 1
-    weights[:: step if source.imputes else len(weights)] = step
-    rows = np.flatnonzero(weights)
-    return (block.tocsr() if is_sparse(block) else getattr(block, "iloc", block))[rows], weights[
-        rows
-    ]
+def _as_chunks(client: Any, blocks: list[Any], classes: list[Any], verbose: bool) -> Chunks:
+    if not client:
+        return LocalChunks(_ComputedInTurn(blocks, classes), verbose)
+    from ecoc._training.cluster_chunks import ClusterChunks
 
-
-def _learn_table(
-    clf: Parameters, X: Any, blocks: list[Any], at_row: list[Any], n_rows: int, names: Sequence[str]
-) -> _core.Table | None:
-    is_plain = all(map(holds_numbers, X.dtypes if is_frame(X) else [X.dtype]))
-    if is_plain and not asks_for_table(clf):
-        return None
-    settings = clf.categorical_features, clf.missing, names
-    step = 1 + n_rows * int(X.shape[1]) // MOST_VALUES_FOR_MEDIANS
-    tasks = [
-        at(_telling_rows, block, *settings, step) for at, block in zip(at_row, blocks, strict=True)
-    ]
-    parts, weights = zip(*dask.compute(*tasks), strict=True)
-    joined = (
-        sys.modules["pandas"].concat(parts) if is_frame(X) else stacked(parts, is_sparse(parts[0]))
+    blocks, *parts = (
+        client.compute(list(tasks), optimize_graph=False, traverse=False)
+        for tasks in (blocks, *zip(*classes, strict=True))
     )
-    source = TrainingTable.of(joined, *settings)
-    if is_frame(X) and isinstance(settings[0], str):  # joining forgets that they were categoricals
-        listed = TrainingTable.of(parts[0], *settings).categorical
-        source = TrainingTable.of(joined, sorted({*source.categorical, *listed}), *settings[1:])
-    return source.learn(np.concatenate(weights))
+    return ClusterChunks(client, blocks, list(zip(*parts, strict=True)))
 
 
 def _inputs(plain: Any, block: Any) -> Any:
@@ -155,19 +128,24 @@ def dask_chunks(
     weights = _cut_like("sample_weight", sample_weight, weight_blocks, lengths)
 
     kept = np.flatnonzero(lengths).tolist()
-    at_row = [
-        partial(dask.delayed(_in_chunk), first) for first in np.cumsum([0, *lengths]).tolist()
-    ]
-    labels = np.unique(np.concatenate(dask.compute(*(at_row[i](_distinct, ys[i]) for i in kept))))
+    firsts = np.cumsum([0, *lengths]).tolist()
+    distinct = dask.compute(*(dask.delayed(_distinct)(firsts[i], ys[i]) for i in kept))
+    labels = np.unique(np.concatenate(distinct))
     check_classification_targets(labels.repeat(3))
-    classes = [at_row[i](_classes_and_weights, labels, ys[i], weights[i]) for i in kept]
-    blocks, at_row = [blocks[i] for i in kept], [at_row[i] for i in kept]
-    if table := _learn_table(clf, X, blocks, at_row, sum(lengths), names):
+    classes = [
+        (partial(_in_chunk, firsts[i], _classes_and_weights, labels), ys[i], weights[i])
+        for i in kept
+    ]
+    blocks, firsts = [blocks[i] for i in kept], [firsts[i] for i in kept]
+    chunks, table = _as_chunks(client, blocks, classes, bool(clf.verbose)), None
+    is_plain = all(map(holds_numbers, X.dtypes if is_frame(X) else [X.dtype]))
+    if asks_for_table(clf) or not is_plain:
+        table = table_of_chunks(clf, chunks, labels, int(X.shape[1]), names)
+    if table:
         expand = partial(_inputs, plain_table(table))
-        blocks = [at(expand, block) for at, block in zip(at_row, blocks, strict=True)]
-    if not client:
-        return LocalChunks(_ComputedInTurn(blocks, classes), bool(clf.verbose)), labels, table
-    from ecoc._training.cluster_chunks import ClusterChunks
-
-    futures = [client.compute(tasks, optimize_graph=False) for tasks in (blocks, classes)]
-    return ClusterChunks(client, *futures), labels, table
+        blocks = [
+            dask.delayed(_in_chunk)(first, expand, block)
+            for first, block in zip(firsts, blocks, strict=True)
+        ]
+        chunks = _as_chunks(client, blocks, classes, bool(clf.verbose))
+    return chunks, labels, table

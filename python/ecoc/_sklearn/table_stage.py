@@ -77,8 +77,11 @@ class TrainingTable:
     def __getitem__(self, rows: Any) -> TrainingTable:
         return TrainingTable(self.X[rows], self.categorical, self.imputes, self.names)
 
-    def learn(self, weights: NDArray[np.float64] | None) -> _core.Table | None:
-        """None if the rows need no stage. Those of weight zero are as if absent."""
+    def learn(self, weights: NDArray[np.float64] | None, n_rows: int = 0) -> _core.Table | None:
+        """None if the rows need no stage. Those of weight zero are as if absent.
+
+        `n_rows` is the number that they stand for, if they are a sample.
+        """
         if not self.categorical and not self.imputes:
             return None
         values = self.X.values if isinstance(self.X, CodedTable) else self.X
@@ -90,7 +93,8 @@ class TrainingTable:
         fills = np.full(len(numbers), np.nan)
         if self.imputes:
             fills = medians_of(values, numbers, weights)
-        return self.stage(fills, (values[:, i] for i in self.categorical), values.shape[0])
+        columns = (values[:, i] for i in self.categorical)
+        return self.stage(fills, columns, n_rows or values.shape[0])
 
     def stage(
         self, fills: NDArray[np.float64], columns: Iterable[NDArray[Any]], n_rows: int

@@ -18,7 +18,7 @@ T = TypeVar("T")
 
 
 class Chunk(NamedTuple):
-    X: Features  # numbers alone
+    X: Features  # numbers alone, unless a table stage is yet to be learned from them
     classes: NDArray[np.int32]
     weights: NDArray[np.float64] | None = None
 

@@ -10,7 +10,7 @@ from itertools import pairwise
 from typing import Any, TypeVar
 
 import numpy as np
-from distributed import wait
+from distributed import futures_of, wait
 from numpy.typing import NDArray
 
 from ecoc import _core
@@ -41,12 +41,14 @@ def condense(asked: _core.Pass, n_threads: int, *sums: NDArray[np.float64]) -> N
 
 
 class ClusterChunks:
-    """`blocks` are futures of rows, and `labels` are futures of their classes and weights."""
+    """`blocks` are futures of rows. Each of `labels` is a function and its arguments, which may be
+    futures, and gives a block's classes and weights."""
 
-    def __init__(self, client: Any, blocks: Sequence[Any], labels: Sequence[Any]) -> None:
+    def __init__(self, client: Any, blocks: Sequence[Any], labels: Sequence[Sequence[Any]]) -> None:
         require_this_release(client)
         self._client = client
         self._blocks, self._labels = blocks, labels
+        self._placed: dict[int, tuple[str, Any]] = {}
 
     def __len__(self) -> int:
         return len(self._blocks)
@@ -68,9 +70,18 @@ class ClusterChunks:
         self, calls: Sequence[Callable[[Chunk], Any]], holders: list[str]
     ) -> list[Any]:
         return [
-            self._submit(call_on_chunk, call, self._blocks[i], self._labels[i], worker=holders[i])
-            for i, call in enumerate(calls)
+            self._submit(
+                call_on_chunk, call, self._blocks[i], self._labels_on(holder, i), worker=holder
+            )
+            for i, (call, holder) in enumerate(zip(calls, holders, strict=False))
         ]
+
+    def _labels_on(self, holder: str, i: int) -> Any:
+        """Made beside their rows. From elsewhere they would come again and again, since Dask drops
+        the copies that a worker has fetched."""
+        if i not in self._placed or self._placed[i][0] != holder:
+            self._placed[i] = holder, self._submit(*self._labels[i], worker=holder)
+        return self._placed[i][1]
 
     def _submit_pass(
         self, reading: Reading, row_map: _core.RowMap, asked: _core.Pass, holders: list[str]
@@ -119,7 +130,7 @@ class ClusterChunks:
     def _holders(self) -> list[str]:
         """Waits until Dask has made any lost chunks anew."""
         while True:
-            for future in (*self._blocks, *self._labels):
+            for future in (*self._blocks, *futures_of(list(self._labels))):
                 if future.status != "finished":
                     wait(future)
                 if future.status == "error":
