@@ -197,6 +197,34 @@ def test_a_memory_map_gives_the_model_of_its_array(tmp_path, monkeypatch, dtype,
     np.testing.assert_allclose(clf.fit(X, y).coef_, clone(clf).fit(np.array(X), y).coef_, atol=1e-4)
 
 
+@pytest.mark.parametrize(
+    "settings",
+    [
+        {"missing": "impute", "categorical_features": [2], "standardize": True},
+        {"kernel": "rbf", "n_components": 12},
+    ],
+)
+def test_a_large_memory_map_goes_through_a_table_or_a_kernel_in_chunks(
+    tmp_path, monkeypatch, settings
+):
+    X, y = blobs()
+    X[:, 2] = X[:, 2].round()
+    if "missing" in settings:
+        X[::7, 1:3] = np.nan
+    np.save(tmp_path / "X.npy", X.astype("f4"))
+    X = np.load(tmp_path / "X.npy", mmap_mode="r")
+    clf = ECOCClassifier(tol=1e-7, random_state=0, **settings)
+    monkeypatch.setattr(chunk_fitting, "FEWEST_MAPPED_BYTES", 0)
+    monkeypatch.setattr(chunk_fitting, "MAPPED_CHUNK_BYTES", 10_000)
+    assert chunk_fitting.chunk_source(clf, X, y, None, ()) is None
+    whole = clone(clf).fit(X, y)
+    monkeypatch.setattr(chunk_fitting, "LARGE_SAMPLE_BYTES", 8 * X.size - 1)
+    assert len(chunk_fitting.chunk_source(clf, X, y, None, ()).chunks) > 1
+    assert clf.fit(X, y).score(X, y) > whole.score(X, y) - 0.02
+    if "missing" in settings:  # a kernel's landmarks come from the sample, and so differ
+        np.testing.assert_allclose(clf.coef_, whole.coef_, atol=1e-3)
+
+
 @pytest.mark.skipif(sys.platform != "linux", reason="only Linux limits the data segment")
 @pytest.mark.parametrize(("dtype", "standardize"), [("f8", False), ("f8", True), ("i4", False)])
 def test_a_memory_map_is_not_copied(tmp_path, dtype, standardize):

@@ -18,6 +18,7 @@ from ecoc._runtime.rows import Features, is_dask
 from ecoc._runtime.threads import thread_count
 from ecoc._runtime.warnings import warn
 from ecoc._sklearn.chunk_moments import moments_of_chunks
+from ecoc._sklearn.chunk_table import table_of_chunks
 from ecoc._sklearn.chunked_rows import (
     LARGE_SAMPLE_BYTES,
     SMALL_SAMPLE_BYTES,
@@ -27,8 +28,8 @@ from ecoc._sklearn.chunked_rows import (
 from ecoc._sklearn.fitted import Fitted
 from ecoc._sklearn.labelled_rows import checked_weights, indexed_labels
 from ecoc._sklearn.parameters import KERNELS, Parameters, asks_for_table, is_auto, unsuited_machine
-from ecoc._sklearn.table_stage import suits_dense_inputs
-from ecoc._training.chunks import Chunk, Chunks, LocalChunks
+from ecoc._sklearn.table_stage import inputs_of, suits_dense_inputs
+from ecoc._training.chunks import Chunk, Chunks, LocalChunks, in_chunk
 from ecoc._training.machine import Machine
 from ecoc._training.online import moments_for
 
@@ -73,13 +74,40 @@ def chunk_source(
 
         return ChunkSource(*dask_chunks(clf, X, y, sample_weight, names), is_at_hand=False)
     elif not obstacle and _is_large_map(X) and _would_be_copied(clf, X, sample_weight):
-        labels, classes = indexed_labels(y, X)
-        weights = None if sample_weight is None else checked_weights(sample_weight, len(classes))
-        step = max(1, MAPPED_CHUNK_BYTES // (8 * X.shape[1]))
-        spans = [slice(first, first + step) for first in range(0, len(X), step)]
-        chunks = [Chunk(X[s], classes[s], None if weights is None else weights[s]) for s in spans]
-        return ChunkSource(LocalChunks(chunks, bool(clf.verbose)), labels)
+        return _mapped_source(clf, X, y, sample_weight, names)
     return None
+
+
+class _MappedChunks(Sequence[Chunk]):
+    """Each goes through the table when it is asked for, so that only one is in memory."""
+
+    def __init__(self, whole: Chunk, table: _core.Table | None) -> None:
+        self._whole, self._table = whole, table
+        width = table.n_inputs if table and suits_dense_inputs(table) else whole.X.shape[1]
+        self._step = max(1, MAPPED_CHUNK_BYTES // (8 * width))
+
+    def __len__(self) -> int:
+        return -(-len(self._whole.classes) // self._step)
+
+    def __getitem__(self, index: int) -> Chunk:  # type: ignore[override]
+        first = range(len(self))[index] * self._step
+        span = slice(first, first + self._step)
+        X, classes, weights = self._whole
+        with in_chunk(first):
+            X = inputs_of(self._table, X[span]) if self._table else X[span]
+        return Chunk(X, classes[span], None if weights is None else weights[span])
+
+
+def _mapped_source(
+    clf: Parameters, X: NDArray[Any], y: ArrayLike, sample_weight: Any, names: Sequence[str]
+) -> ChunkSource:
+    labels, classes = indexed_labels(y, X)
+    weights = None if sample_weight is None else checked_weights(sample_weight, len(classes))
+    whole, verbose, table = Chunk(X, classes, weights), bool(clf.verbose), None
+    if asks_for_table(clf):
+        given = LocalChunks(_MappedChunks(whole, None), verbose)
+        table = table_of_chunks(clf, given, labels, X.shape[1], names)
+    return ChunkSource(LocalChunks(_MappedChunks(whole, table), verbose), labels, table)
 
 
 def _is_large_map(X: Features) -> bool:
@@ -92,9 +120,9 @@ def _is_large_map(X: Features) -> bool:
 
 
 def _would_be_copied(clf: Parameters, X: NDArray[Any], sample_weight: Any) -> bool:
-    """A table or a kernel makes other rows of them, and so stays in memory."""
     if asks_for_table(clf) or clf.kernel in KERNELS:
-        return False
+        # Chunks are mapped anew in every pass, which pays only for more rows than a sample holds.
+        return 8 * X.size > LARGE_SAMPLE_BYTES
     is_borrowed = X.dtype in (np.float32, np.float64) and X.flags.c_contiguous and X.flags.aligned
     factors = clf.class_weight.values() if isinstance(clf.class_weight, Mapping) else ()
     drops_rows = 0 in factors or (sample_weight is not None and not np.all(sample_weight))
