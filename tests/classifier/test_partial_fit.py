@@ -254,6 +254,7 @@ def test_weights(blobs):
     assert_array_equal(without.coef_, clone(new).partial_fit(X[y != 2], y[y != 2]).coef_)
 
 
+@pytest.mark.filterwarnings("ignore:the kernel is fitted for good")
 @pytest.mark.parametrize("kind", ["dense", "sparse", "kernel"])
 def test_threads_and_pickles_change_no_bit(blobs, kind):
     X, y = words(900, 3000, 140) if kind == "sparse" else blobs
@@ -265,6 +266,12 @@ def test_threads_and_pickles_change_no_bit(blobs, kind):
         plain.partial_fit(X[rows], y[rows])
         other = pickle.loads(pickle.dumps(other.partial_fit(X[rows], y[rows])))
     assert plain._fitted.model.to_bytes() == other._fitted.model.to_bytes()
+
+
+def test_a_kernel_that_begins_with_few_rows_warns(blobs):
+    X, y = blobs
+    with pytest.warns(UserWarning, match="first chunk, which has only 1 row,"):
+        new_classifier(kernel="rbf").partial_fit(X[:1], y[:1])
 
 
 def test_the_state_is_bounded_and_no_part_of_a_predictor(blobs):

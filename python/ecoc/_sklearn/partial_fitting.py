@@ -14,6 +14,7 @@ from ecoc._codes.decoders import Decoder
 from ecoc._codes.encoders import Encoder, create_encoder
 from ecoc._runtime.rows import Features
 from ecoc._runtime.threads import thread_count
+from ecoc._runtime.warnings import warn
 from ecoc._sklearn.fitted import Fitted, plain_table, table_from_plain
 from ecoc._sklearn.labelled_rows import LabelledRows, checked_labels, labelled_rows
 from ecoc._sklearn.parameters import Parameters, draw_seed, machine_for
@@ -23,6 +24,7 @@ from ecoc._training.online import GROWING_CODES, class_sources, pruning_of
 
 # What has been learned so far depends on these.
 FIXED_PARAMETERS = ("loss", "C", "fit_intercept", "standardize", "kernel")
+FEWEST_KERNEL_ROWS = 100  # unless fewer landmarks were asked for
 
 
 @dataclass(frozen=True, eq=False)
@@ -183,6 +185,12 @@ def _begun(
         raise ValueError("the rows have one class; with a fixed code, list them all as classes=")
     if clf.kernel == "learned" and len(np.unique(rows.data.classes)) < 2:
         raise ValueError('kernel="learned" is fitted to the first chunk, which needs two classes')
+    n_rows, kernel = rows.data.n_rows, machine.kernel
+    if kernel and n_rows < min(kernel.n_landmarks or FEWEST_KERNEL_ROWS, FEWEST_KERNEL_ROWS):
+        warn(
+            f"the kernel is fitted for good to the first chunk, which has only {n_rows} "
+            f"row{'s' * (n_rows > 1)}, so it may stay inaccurate; begin with more rows"
+        )
     native = None if encoder is None else encoder._native()
     trainer = _core.OnlineTrainer.fresh(
         rows.data, _settings(clf, machine), native, machine.n_threads
