@@ -1,3 +1,4 @@
+import errno
 import os
 import stat
 from pathlib import Path
@@ -31,6 +32,8 @@ def test_errors_name_the_target(tmp_path):
         write(tmp_path / "missing" / "model", b"")
     with pytest.raises(OSError, match=tmp_path.name):
         write(tmp_path, b"")
+    with pytest.raises(OSError, match="model"):
+        write(tmp_path / "model", b"", OSError(errno.ENOSPC, "no room"))
 
 
 @posix_only

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import errno
 import os
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -25,6 +26,17 @@ def native_path(path: str | os.PathLike[str]) -> Iterator[bytes]:
         raise
 
 
+@contextmanager
+def _naming_lack_of_room(path: str | os.PathLike[str]) -> Iterator[None]:
+    """Other errors in a block that writes may come from what it reads."""
+    try:
+        yield
+    except OSError as error:
+        if error.errno in (errno.ENOSPC, errno.EFBIG):
+            error.filename = os.fspath(path)
+        raise
+
+
 def remove_unfinished() -> None:
     """Removes the files being written, for a process that is about to end without unwinding."""
     for replacement in list(_unfinished):
@@ -37,14 +49,14 @@ def atomic_write(path: str | os.PathLike[str]) -> Iterator[BinaryIO]:
     with native_path(path) as encoded:
         replacement = _core.Replacement(encoded)
     if replacement.is_direct:  # opened here, since Python answers signals while a pipe waits
-        with open(path, "wb") as file:
+        with _naming_lack_of_room(path), open(path, "wb") as file:
             yield file
         return
     _unfinished.add(replacement)
     try:
         with native_path(path):
             descriptor = replacement.open()
-        with open(descriptor, "wb", closefd=False) as file:
+        with _naming_lack_of_room(path), open(descriptor, "wb", closefd=False) as file:
             yield file
         with native_path(path):
             replacement.commit()

@@ -64,17 +64,12 @@ def writing(path: str) -> Iterator[Callable[[bytes], object]]:
         yield _writer(sys.stdout.buffer)
         sys.stdout.buffer.flush()
         return
-    try:
-        with ending_cleanly(), atomic_write(path) as file:
-            if path.lower().endswith(".gz"):
-                with gzip.GzipFile("", "wb", 6, file, mtime=0) as zipped:
-                    yield zipped.write
-            else:
-                yield _writer(file)
-    except OSError as error:
-        if error.errno in (errno.ENOSPC, errno.EFBIG):
-            error.filename = path
-        raise
+    with ending_cleanly(), atomic_write(path) as file:
+        if path.lower().endswith(".gz"):
+            with gzip.GzipFile("", "wb", 6, file, mtime=0) as zipped:
+                yield zipped.write
+        else:
+            yield _writer(file)
 
 
 def _writer(file: BinaryIO) -> Callable[[bytes], object]:
