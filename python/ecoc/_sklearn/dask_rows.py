@@ -28,8 +28,23 @@ def _current_client() -> Any:
     return getattr(dask.base.get_scheduler(), "__self__", None)
 
 
-def _length(block: Any) -> int:
-    return int(block.shape[0])
+def _where_they_lie(calls: Sequence[Callable[[Chunk], Any]], blocks: list[Any]) -> tuple[Any, ...]:
+    """Calls each on its block. As plain tasks, they could make an idle worker fetch the block."""
+    client = _current_client() if dask.base.is_dask_collection(blocks[0]) else None
+    chunks = _as_chunks(client, blocks, [(_no_labels, None, None)] * len(blocks), verbose=False)
+    return tuple(chunks.each("Surveying", calls))
+
+
+def _no_labels(y: None, weights: None) -> tuple[None, None]:
+    return y, weights
+
+
+def _length(chunk: Chunk) -> int:
+    return int(chunk.X.shape[0])
+
+
+def _lengths(blocks: list[Any]) -> tuple[int, ...]:
+    return _where_they_lie([_length] * len(blocks), blocks)
 
 
 def _cut_like(
@@ -38,7 +53,7 @@ def _cut_like(
     """One value a row, in blocks of those lengths. `blocks` are those of a Dask collection."""
     if values is None or (blocks is None and np.ndim(values) == 0):
         return [values] * len(lengths)
-    own = (len(values),) if blocks is None else dask.compute(*map(dask.delayed(_length), blocks))
+    own = (len(values),) if blocks is None else _lengths(blocks)
     if sum(own) != sum(lengths):
         raise ValueError(f"X has {sum(lengths):,} rows, but {name} has {sum(own):,}")
     if blocks is not None and own == lengths:
@@ -69,9 +84,9 @@ def _in_chunk(first_row: int, function: Callable[..., Any], *arguments: Any) -> 
         return function(*arguments)
 
 
-def _distinct(first_row: int, y: Any) -> NDArray[Any]:
+def _distinct(first_row: int, labels: Chunk) -> NDArray[Any]:
     with in_chunk(first_row):
-        return np.unique(checked_labels(y))
+        return np.unique(checked_labels(labels.X))
 
 
 def _classes_and_weights(labels: NDArray[Any], y: Any, weights: Any) -> tuple[Any, Any]:
@@ -121,7 +136,7 @@ def dask_chunks(
         given = [next(held) if is_dask(part) else part for part in given]
     blocks, y_blocks, weight_blocks = (row_blocks_of(p) if is_dask(p) else None for p in given)
     assert blocks is not None
-    lengths = dask.compute(*map(dask.delayed(_length), blocks))
+    lengths = _lengths(blocks)
     if not sum(lengths):
         raise ValueError("X has no rows, and training needs some")
     ys = _cut_like("y", y, y_blocks, lengths)
@@ -129,7 +144,7 @@ def dask_chunks(
 
     kept = np.flatnonzero(lengths).tolist()
     firsts = np.cumsum([0, *lengths]).tolist()
-    distinct = dask.compute(*(dask.delayed(_distinct)(firsts[i], ys[i]) for i in kept))
+    distinct = _where_they_lie([partial(_distinct, firsts[i]) for i in kept], [ys[i] for i in kept])
     labels = np.unique(np.concatenate(distinct))
     check_classification_targets(labels.repeat(3))
     classes = [
