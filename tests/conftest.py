@@ -36,6 +36,8 @@ def client():
     """A real Dask cluster, whose workers are processes on this machine."""
     distributed = pytest.importorskip("distributed")
     with (
+        # Or the cluster gives up on a killed worker that a busy machine is slow to restart.
+        pytest.importorskip("dask").config.set({"distributed.deploy.lost-worker-timeout": "10m"}),
         distributed.LocalCluster(
             n_workers=2,
             threads_per_worker=1,
