@@ -373,7 +373,8 @@ def test_enumerations_intervals_and_dates_are_cells():
     for frame in (
         pd.DataFrame({"x": pd.Series([Colour.RED, Colour.BLUE] * 5, dtype=object)}),
         pd.DataFrame({"x": pd.cut(y, 2)}),
-        pd.DataFrame({"x": pd.Categorical(pd.to_datetime(days))}),
+        pd.DataFrame({"x": pd.Categorical(pd.to_datetime(days).as_unit("s"))}),
+        pd.DataFrame({"x": pd.Categorical(pd.to_datetime(days).as_unit("ns"))}),
         pl.DataFrame({"x": days, "z": [0.5] * 10}),
         pl.DataFrame({"x": days, "z": ["a"] * 10}),
     ):

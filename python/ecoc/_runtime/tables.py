@@ -204,7 +204,8 @@ class TableReader:
         is_small = n_rows == 1 or n_rows * n_features <= _MOST_CELLS_READ_SINGLY
         if is_small and self._has_table:
             with suppress(TypeError):  # a date or an interval has its meaning from its column
-                return self._by_row(X.values.tolist() if hasattr(X, "iloc") else X.rows())
+                # As objects, or NumPy would turn dates in nanoseconds into integers.
+                return self._by_row(X.to_numpy(object).tolist() if hasattr(X, "iloc") else X.rows())
         if not self._word_features and not self._unread:
             matrix = X.to_numpy()  # which is quicker than asking for the dtypes
             if matrix.dtype != object:
