@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <atomic>
+#include <cfenv>
 #include <chrono>
 #include <condition_variable>
 #include <exception>
@@ -96,9 +97,13 @@ void parallel_for(std::size_t n_tasks, const Control& control, const Task& task)
     const std::size_t n_threads = std::min(control.n_threads, n_tasks);
     std::vector<std::thread> helpers;
     helpers.reserve(n_threads);
+    // A new thread on Windows doesn't inherit this, and its results would differ in the last bit.
+    std::fenv_t arithmetic{};
+    if (n_threads > 1) std::fegetenv(&arithmetic);
     try {
         for (std::size_t index = 1; index < n_threads; ++index)
             helpers.emplace_back([&, index] {
+                std::fesetenv(&arithmetic);
                 JobWorker(job, index, control).drain(task);
                 const std::lock_guard<std::mutex> lock(job.mutex);
                 ++job.n_finished;
