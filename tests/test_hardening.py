@@ -153,9 +153,7 @@ def fit_full_rows(n_classes, n_features, **settings):
 
 
 def fit_shared_rows(n_classes, **settings):
-    X = sparse.random_array(
-        (n_classes, 5000), density=0.01, random_state=np.random.default_rng(0), format="csr"
-    )
+    X = sparse.random(n_classes, 5000, 0.01, "csr", random_state=np.random.default_rng(0))
     ECOCClassifier(solver="mined", **settings).fit(X / 4, np.arange(n_classes))
 
 
@@ -192,7 +190,7 @@ TOO_LARGE = {
     "kept weights": (lambda: fit_shared_rows(20_000, prune=1e-300), "raise prune"),
     "weights, by default": (lambda: fit_full_rows(50, 2_000_000), "of memory"),
     "kernel": (
-        lambda: ECOCClassifier(kernel="rbf").fit(sparse.eye_array(4, 10**9), [0, 1, 2, 0]),
+        lambda: ECOCClassifier(kernel="rbf").fit(sparse.eye(4, 10**9), [0, 1, 2, 0]),
         "1000000000 features .* GB",
     ),
     "ihd": (lambda: fit_for_decoder(2001, "ovr", "ihd"), "2000 classes .* not 2001 x 2001"),

@@ -8,6 +8,7 @@ from dataclasses import dataclass
 from typing import Any, TypeVar
 
 from sklearn.exceptions import NotFittedError
+from sklearn.feature_extraction.text import HashingVectorizer
 from sklearn.frozen import FrozenEstimator
 from sklearn.model_selection._search import BaseSearchCV
 from sklearn.utils.validation import check_is_fitted
@@ -58,7 +59,8 @@ class Part:
         if not kinds:
             raise UnsupportedError(otherwise)
         self.require_own_methods()
-        if not hasattr(self.estimator, "steps"):  # a pipeline's steps are checked one by one
+        # A pipeline's steps are checked one by one. scikit-learn 1.6 never finds hashing fitted.
+        if not hasattr(self.estimator, "steps") and kinds[0] is not HashingVectorizer:
             check_is_fitted(self.estimator)
         return readers[kinds[0]]
 

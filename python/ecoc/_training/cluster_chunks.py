@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import asyncio
 import operator
 import time
 from collections.abc import Callable, Iterator, Sequence
@@ -146,6 +147,6 @@ class ClusterChunks:
             try:
                 wait(tasks, WAIT_SECONDS)
                 return True
-            except TimeoutError:
+            except asyncio.TimeoutError:  # the built-in one only from Python 3.11
                 if not workers <= self._client.nthreads().keys():
                     return False
