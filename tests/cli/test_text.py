@@ -30,7 +30,7 @@ def model(cli):
 
 
 def write_fasttext(frame, form="__label__{1} {0}\n"):
-    Path("train.txt").write_text("".join(form.format(*row) for row in frame.values), "utf-8")
+    Path("train.txt").write_bytes("".join(form.format(*row) for row in frame.values).encode())
 
 
 def test_banking77_from_raw_text(cli):
