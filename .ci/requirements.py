@@ -23,7 +23,8 @@ requirements = {
     "newest-build": to_build,
     "oldest-build": oldest(to_build),
     "newest": to_run,
-    # scikit-learn 1.6 finds no column names in the frames of polars 2.
-    "oldest": [*oldest(to_run + extras["dask"]), "polars<2"],
+    # scikit-learn 1.6 finds no column names in the frames of polars 2, and gives pytest
+    # generators, which pytest 10 is to refuse.
+    "oldest": [*oldest(to_run + extras["dask"]), "polars<2", "pytest<10"],
 }
 print(*requirements[sys.argv[1]], sep="\n")

@@ -1,5 +1,6 @@
 """Runs exported models, and compares what they give with the predictor they came from."""
 
+import importlib
 import os
 import shutil
 import subprocess
@@ -47,6 +48,13 @@ def require(*tools):
     if missing:
         give_up = pytest.fail if os.environ.get("ECOC_REQUIRE_TOOLS") else pytest.skip
         give_up(f"needs {', '.join(missing)}")
+
+
+def import_skl2onnx():
+    """It can lag behind scikit-learn's newest release, and then fails on import."""
+    if os.environ.get("ECOC_REQUIRE_TOOLS"):
+        return importlib.import_module("skl2onnx")
+    return pytest.importorskip("skl2onnx", exc_type=ImportError)
 
 
 def compile_c(folder, text, *options, compiler="gcc", standard="c99"):

@@ -10,6 +10,8 @@ from pathlib import Path
 
 import pytest
 
+from exported import import_skl2onnx
+
 ROOT = Path(__file__).parents[1]
 BLOCK = re.compile(r"^( *)```(?P<language>\w*)\n(?P<code>.*?)^\1```$", re.MULTILINE | re.DOTALL)
 PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
@@ -52,6 +54,8 @@ def run_page(page, folder):
 
 @pytest.mark.parametrize("page", list(filter(runnable_blocks, PAGES)), ids=lambda page: page.name)
 def test_a_pages_examples_run(page, tmp_path):
+    if "import skl2onnx" in page.read_text("utf-8"):
+        import_skl2onnx()
     result = run_page(page, tmp_path)
     assert result.returncode == 0, result.stderr
 

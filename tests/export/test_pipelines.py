@@ -7,7 +7,6 @@ import numpy as np
 import onnx
 import onnxruntime
 import pytest
-import skl2onnx
 from sklearn.compose import make_column_transformer
 from sklearn.decomposition import PCA
 from sklearn.impute import SimpleImputer
@@ -18,7 +17,7 @@ from sklearn.preprocessing import Normalizer, OneHotEncoder, StandardScaler
 from sklearn.svm import SVC, LinearSVC
 
 import ecoc
-from exported import every_route, mixed_table, onnx_feeds
+from exported import every_route, import_skl2onnx, mixed_table, onnx_feeds
 
 WORDS = np.array(["ant", "bee", "käfer", "wasp"])
 
@@ -69,6 +68,7 @@ def test_the_exporters_import_a_pipeline_themselves(tmp_path, export):
 
 
 def converted(model, sample, **settings):
+    skl2onnx = import_skl2onnx()
     ecoc.export.register_skl2onnx()
     proto = skl2onnx.to_onnx(model, sample, **settings)
     onnx.checker.check_model(proto, full_check=True)

@@ -8,7 +8,6 @@ import onnx
 import onnxruntime
 import pytest
 import scipy.sparse
-import skl2onnx
 
 import ecoc
 from ecoc import _core
@@ -20,6 +19,7 @@ from exported import (
     compile_c,
     every_route,
     float_rows,
+    import_skl2onnx,
     integer_rows,
     mixed_table,
     onnx_session,
@@ -312,6 +312,7 @@ def test_skl2onnx(real, opset):
     X, y = counts()[0][:, 1:].astype(real), counts()[1]
     classifier = ecoc.ECOCClassifier("ovr", prune=0.3, probability=True, random_state=0).fit(X, y)
     assert classifier.to_predictor()._model.sparse_coef
+    skl2onnx = import_skl2onnx()
     ecoc.export.register_skl2onnx()
     proto = skl2onnx.to_onnx(classifier, X[:1], options={"zipmap": False}, target_opset=opset)
     onnx.checker.check_model(proto, full_check=True)

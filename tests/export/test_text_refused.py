@@ -2,11 +2,11 @@
 
 import numpy as np
 import pytest
-import skl2onnx
 
 import ecoc
 from ecoc import _core
 from ecoc.cli import main
+from exported import import_skl2onnx
 from numpy_model import NumpyModel
 
 REFUSAL = r"'question'.* as text.*model file.*C API"
@@ -31,6 +31,7 @@ def test_skl2onnx(predictor, monkeypatch):
     X = np.arange(9, dtype=np.float32)[:, None]
     classifier = ecoc.ECOCClassifier().fit(X, np.arange(9) // 3)
     monkeypatch.setattr(ecoc.ECOCClassifier, "to_predictor", lambda *_: predictor)
+    skl2onnx = import_skl2onnx()
     ecoc.export.register_skl2onnx()
     with pytest.raises(ValueError, match=REFUSAL):
         skl2onnx.to_onnx(classifier, X)
