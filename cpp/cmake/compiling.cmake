@@ -33,7 +33,10 @@ else()
   set(ECOC_FLAGS_avx512_vnni ${ECOC_FLAGS_avx512} -mavx512vnni)
   # Words of integers are moved about as floats.
   set(ECOC_FLAGS_neon -fno-strict-aliasing)
-  set(ECOC_FLAGS_neon_dot ${ECOC_FLAGS_neon} -march=armv8.2-a+dotprod)
+  if(NOT ECOC_DOT_PRODUCT_FLAG)
+    set(ECOC_DOT_PRODUCT_FLAG -march=armv8.2-a+dotprod)
+  endif()
+  set(ECOC_FLAGS_neon_dot ${ECOC_FLAGS_neon} ${ECOC_DOT_PRODUCT_FLAG})
 endif()
 
 if(ECOC_EMULATE_AVX512)

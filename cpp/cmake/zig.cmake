@@ -6,6 +6,8 @@ set(CMAKE_C_COMPILER zig cc -target ${ZIG_TARGET})
 set(CMAKE_CXX_COMPILER zig c++ -target ${ZIG_TARGET})
 # Unlike other compilers, Zig adds debugging information and a sanitizer unasked.
 set(CMAKE_C_FLAGS_INIT "-g0 -fno-sanitize=undefined")
+# Zig has its own names for processors.
+set(ECOC_DOT_PRODUCT_FLAG -mcpu=baseline+dotprod)
 
 if(ZIG_TARGET MATCHES macos)
   set(CMAKE_SYSTEM_NAME Darwin)
