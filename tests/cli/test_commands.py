@@ -138,7 +138,7 @@ def test_evaluate_agrees_with_scikit_learn(cli, trained):
     assert report["log_loss"] == pytest.approx(-np.log(of_truth.clip(1e-15)).mean(), rel=1e-5)
     np.testing.assert_allclose(
         [[row[key] for row in report["classes"]] for key in ("precision", "recall", "f1", "rows")],
-        metrics.precision_recall_fscore_support(truth, predicted),
+        metrics.precision_recall_fscore_support(truth, predicted, average=None),
     )
 
 

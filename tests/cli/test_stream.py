@@ -314,7 +314,8 @@ def test_nothing_is_kept_for_each_row(cli, monkeypatch, kind):
                 tracemalloc.stop()
 
     peak(200)  # imports what it needs
-    assert peak(25_000) - peak(5000) < 3 * 20_000  # less than a class's index for each row
+    few = max(5000, io.DEFAULT_BUFFER_SIZE // 2)  # enough to fill Python's own buffers
+    assert peak(few + 20_000) - peak(few) < 3 * 20_000  # less than a class's index for each row
 
 
 def open_files(process, folder):

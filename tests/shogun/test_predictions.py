@@ -188,8 +188,9 @@ def test_rejection_that_would_mislead_says_so():
 def platt(margins, is_positive, new_margins):
     n_positive, n_negative = is_positive.sum(), (~is_positive).sum()
     targets = np.where(is_positive, (n_positive + 1) / (n_positive + 2), 1 / (n_negative + 2))
-    fit = LogisticRegression(C=1e12, tol=1e-10).fit(
-        np.tile(margins, 2)[:, None], np.repeat([1, 0], len(margins)), np.r_[targets, 1 - targets]
+    weights = 1e12 * np.r_[targets, 1 - targets]  # so that the penalty doesn't count
+    fit = LogisticRegression(tol=1e-10).fit(
+        np.tile(margins, 2)[:, None], np.repeat([1, 0], len(margins)), weights
     )
     return expit(fit.decision_function(new_margins[:, None]))
 

@@ -51,7 +51,7 @@ def _row_outputs(graph: Graph, row: Row, model: _core.Model, r: str) -> str:
     weights = SparseWeights.of(model)
     chosen, factors = _nonzero_inputs(graph, row, r)
     if weights.scales.size:
-        scales = graph.op("Gather", graph.reals(np.append(weights.scales, 0)), chosen)
+        scales = graph.op("Gather", graph.reals(np.pad(weights.scales, (0, 1))), chosen)
         factors = graph.op("Mul", factors, scales)
     # No file has room for more weights than int32 counts.
     starts = graph.exact(np.append(weights.starts, weights.starts[-1]).astype(np.int32))

@@ -65,7 +65,9 @@ def mat_arrays(stream: IO[bytes]) -> dict[str, Any]:
     from scipy.io.matlab import MatReadError
 
     try:
-        variables = loadmat(stream)
+        with warnings.catch_warnings():  # either kind of sparse matrix will do
+            warnings.filterwarnings("ignore", "The default value for `spmatrix`")
+            variables = loadmat(stream)
     except NotImplementedError:
         raise FileError("MATLAB's v7.3 format isn't read; save it with save(..., '-v7')") from None
     except (MatReadError, zlib.error, ValueError, TypeError, IndexError, OSError) as error:
