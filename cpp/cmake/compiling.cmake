@@ -29,7 +29,8 @@ if(MSVC)
   set(ECOC_FLAGS_avx512_vnni /arch:AVX512)
 else()
   set(ECOC_FLAGS_avx2 -mavx2 -mfma -mpopcnt)
-  set(ECOC_FLAGS_avx512 ${ECOC_FLAGS_avx2} -mavx512f -mavx512dq -mavx512bw -mavx512vl)
+  set(ECOC_FLAGS_avx512 ${ECOC_FLAGS_avx2} -mavx512f -mavx512dq -mavx512bw -mavx512vl
+    ${ECOC_WIDE_REGISTERS_FLAG})
   set(ECOC_FLAGS_avx512_vnni ${ECOC_FLAGS_avx512} -mavx512vnni)
   # Words of integers are moved about as floats.
   set(ECOC_FLAGS_neon -fno-strict-aliasing)

@@ -6,8 +6,9 @@ set(CMAKE_C_COMPILER zig cc -target ${ZIG_TARGET})
 set(CMAKE_CXX_COMPILER zig c++ -target ${ZIG_TARGET})
 # Unlike other compilers, Zig adds debugging information and a sanitizer unasked.
 set(CMAKE_C_FLAGS_INIT "-g0 -fno-sanitize=undefined")
-# Zig has its own names for processors.
+# Zig has its own names for processors, and turns off whatever it isn't asked for.
 set(ECOC_DOT_PRODUCT_FLAG -mcpu=baseline+dotprod)
+set(ECOC_WIDE_REGISTERS_FLAG -mevex512)
 
 if(ZIG_TARGET MATCHES macos)
   set(CMAKE_SYSTEM_NAME Darwin)
