@@ -58,6 +58,6 @@ if(APPLE)
   target_link_options(ecoc_runtime PRIVATE "LINKER:-dead_strip,-exported_symbol,_ecoc_*")
 elseif(UNIX)
   target_link_options(ecoc_runtime PRIVATE
-    "LINKER:--gc-sections,--version-script=${CMAKE_CURRENT_SOURCE_DIR}/exports.map"
+    "LINKER:--gc-sections,--version-script,${CMAKE_CURRENT_SOURCE_DIR}/exports.map"
     $<$<PLATFORM_ID:Linux>:LINKER:-z,noseparate-code>)  # saves two pages of padding
 endif()

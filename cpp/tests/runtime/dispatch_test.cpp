@@ -18,7 +18,8 @@ const std::vector<std::string> sets = {"portable", "avx2",       "avx512-novnni"
 // Empty if it isn't known. An emulator's processor is named by whoever starts the emulator.
 std::string best_set() {
     if (const char* named = std::getenv("ECOC_EXPECTED_SIMD")) return named;
-#if defined(__x86_64__) && defined(__GNUC__)
+// Zig, which builds for musl, lacks the library behind this built-in.
+#if defined(__x86_64__) && (defined(__GLIBC__) || defined(__MINGW32__))
     if (!__builtin_cpu_supports("avx2") || !__builtin_cpu_supports("fma")) return "portable";
     if (!__builtin_cpu_supports("avx512bw")) return "avx2";
     return __builtin_cpu_supports("avx512vnni") ? "avx512" : "avx512-novnni";
