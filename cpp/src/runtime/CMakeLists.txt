@@ -57,7 +57,9 @@ endif()
 if(APPLE)
   target_link_options(ecoc_runtime PRIVATE "LINKER:-dead_strip,-exported_symbol,_ecoc_*")
 elseif(UNIX)
+  include(CheckLinkerFlag)
+  check_linker_flag(CXX LINKER:-z,noseparate-code ECOC_CAN_JOIN_CODE)
   target_link_options(ecoc_runtime PRIVATE
     "LINKER:--gc-sections,--version-script,${CMAKE_CURRENT_SOURCE_DIR}/exports.map"
-    $<$<PLATFORM_ID:Linux>:LINKER:-z,noseparate-code>)  # saves two pages of padding
+    $<$<BOOL:${ECOC_CAN_JOIN_CODE}>:LINKER:-z,noseparate-code>)  # saves two pages of padding
 endif()
