@@ -115,12 +115,16 @@ def growth_over_rounds(n_rounds, path):
         clf.to_predictor("float64").save(path)
         assert (ecoc.load(path, mmap=i % 5 == 0).predict(rows) == clf.predict(rows)).all()
 
-    for i in range(300):  # until every cache has filled
-        one_round(i)
-    before = resources_in_use()
-    for i in range(n_rounds):
-        one_round(i)
-    return {name: amount - before[name] for name, amount in resources_in_use().items()}
+    def growth_over(n):
+        before = resources_in_use()
+        for i in range(n):
+            one_round(i)
+        return {name: amount - before[name] for name, amount in resources_in_use().items()}
+
+    growth_over(300)  # until every cache has filled
+    growth = growth_over(n_rounds)
+    # One of Python's own tables may double, by megabytes, but only a leak would do so again.
+    return growth_over(n_rounds) if growth["bytes"] > 1_000_000 else growth
 
 
 @pytest.mark.skipif(platform.libc_ver()[0] != "glibc", reason="asks glibc what is allocated")
