@@ -26,12 +26,11 @@ def table_of_chunks(
 ) -> _core.Table | None:
     """These chunks hold the rows as they were given, with their words and gaps."""
     counted = tally(chunks, labels, clf.class_weight)
-    firsts = np.cumsum([0, *(n_rows for n_rows, *_ in counted.by_chunk)]).tolist()
-    step = 1 + firsts[-1] * n_features // MOST_VALUES_FOR_MEDIANS
+    step = 1 + counted.firsts[-1] * n_features // MOST_VALUES_FOR_MEDIANS
 
     def survey(chosen: Any) -> tuple[Features, NDArray[np.float64], list[set[int]]]:
         tell = partial(_telling_rows, chosen, clf.missing, names, counted.factors, step)
-        calls = [partial(tell, first) for first in firsts[:-1]]
+        calls = [partial(tell, first) for first in counted.firsts[:-1]]
         parts, weights, found = zip(*chunks.each("Finding categories", calls), strict=True)
         if is_frame(parts[0]):
             return sys.modules["pandas"].concat(parts), np.concatenate(weights), list(found)

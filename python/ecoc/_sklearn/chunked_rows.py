@@ -24,6 +24,7 @@ FEWEST_SAMPLED_ROWS_A_CLASS = 10
 
 class Tally(NamedTuple):
     by_chunk: list[tuple[int, Any, Any, Any]]  # from count_classes
+    firsts: list[int]  # each chunk's first row, and then the number of rows
     counts: NDArray[np.int64]  # this and the rest are by class
     totals: NDArray[np.float64]
     factors: NDArray[np.float64] | None  # from class_weight
@@ -43,7 +44,8 @@ def tally(
     has_weight = (totals if factors is None else totals * factors) > 0
     if not has_weight.any():
         raise ValueError(NO_WEIGHT)
-    return Tally(tallies, counts, totals, factors, has_weight)
+    firsts = np.cumsum([0, *(n_rows for n_rows, *_ in tallies)]).tolist()
+    return Tally(tallies, firsts, counts, totals, factors, has_weight)
 
 
 def chunked_rows(
@@ -55,11 +57,10 @@ def chunked_rows(
     n_threads: int,
 ) -> tuple[ChunkedRows, NDArray[Any]]:
     """Also the labels that have weight. With no bytes there is no sample."""
-    tallies, counts, totals, factors, has_weight = tally(chunks, labels, class_weight)
+    tallies, firsts, counts, totals, factors, has_weight = tally(chunks, labels, class_weight)
     index_of = None if has_weight.all() else (np.cumsum(has_weight) - 1).clip(0).astype(np.int32)
     reading = Reading(index_of, factors, int(has_weight.sum()), stays_dense, n_threads)
 
-    firsts = np.cumsum([0, *(n_rows for n_rows, *_ in tallies)]).tolist()
     census = _core.Census()
     for part in chunks.each("Measuring", [partial(_census, reading, r) for r in firsts[:-1]]):
         census.add(part)
