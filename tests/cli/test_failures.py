@@ -127,7 +127,8 @@ def test_a_warning_may_meet_the_closed_pipe_first(closed_pipe):
 def test_a_full_disk_behind_standard_output():
     with open("/dev/full", "wb") as full:
         done = subprocess.run([*ECOC, "predict", "m", "a.csv"], stdout=full, stderr=subprocess.PIPE)
-    assert (done.returncode, done.stderr.strip()) == (1, b"ecoc: error: No space left on device")
+    said = f"ecoc: error: No space left on device{os.linesep}".encode()
+    assert (done.returncode, done.stderr) == (1, said)
 
 
 def test_help_and_predict_import_little():
